@@ -1,0 +1,125 @@
+"""A file's bytes: decompressed, hashed, in UTF-8, and cut into blocks of whole sentences."""
+
+import codecs
+import io
+import sys
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import xxhash
+from xopen import xopen
+
+from dvindex.corpus.parse import MAX_LINE_BYTES, MAX_SENTENCE_BYTES, MAX_SENTENCE_WORDS, Reader
+from dvindex.errors import InputError, NotCorpusError
+
+HEAD_BYTES = 4 << 20
+BLOCK_BYTES = 16 << 20
+
+
+class Stream:
+    """Reads a path, or standard input for `-`. The digest is that of the content, however it is compressed."""
+
+    def __init__(self, path: str, encoding: str | None = None) -> None:
+        self._hash = xxhash.xxh3_128()
+        self._decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
+        self._encoding = encoding
+        self._lone_returns = False
+        self.finished = False
+        try:
+            # By descriptor, so that the compression is told from the content and never from the name.
+            self._raw: BinaryIO = io.BufferedReader(
+                io.FileIO(sys.stdin.fileno(), closefd=False) if path == "-" else io.FileIO(path)
+            )
+            self._raw.raw.name = None  # type: ignore[attr-defined]
+            self._file = xopen(self._raw, "rb", threads=0)
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}") from error
+
+    def __enter__(self) -> "Stream":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+        self._raw.close()
+
+    @property
+    def digest(self) -> str:
+        return self._hash.hexdigest()
+
+    @property
+    def position(self) -> int:
+        """How much of the file on disk has been read."""
+        return self._raw.tell() if self._raw.seekable() else 0
+
+    def read_bytes(self, size: int, expected: int = 0) -> bytes:
+        try:
+            # Asking for megabytes from a tiny file costs more than reading it.
+            first = min(size, expected + 1) if expected else size
+            data = self._file.read(first)
+            if len(data) == first < size:
+                data += self._file.read(size - first)
+        except Exception as error:  # each decompressor has error classes of its own
+            raise InputError(f"the file is truncated or damaged: {error}") from error
+        self._hash.update(data)
+        self.finished = len(data) < size
+        return data
+
+    def drain(self) -> str:
+        while not self.finished:
+            self.read_bytes(BLOCK_BYTES)
+        return self.digest
+
+    def decode(self, data: bytes) -> bytes:
+        if self._decoder:
+            try:
+                data = self._decoder.decode(data, self.finished).encode()
+            except UnicodeError as error:
+                raise InputError(f"wrong encoding: not {self._encoding} ({error})") from error
+        return data.replace(b"\r", b"\n") if self._lone_returns else data
+
+    def begin(self, head: bytes) -> bytes:
+        """The head as UTF-8 with line feeds."""
+        text = self.decode(head).removeprefix(codecs.BOM_UTF8)
+        if b"\0" in text[:200]:
+            raise NotCorpusError(
+                "wrong encoding: UTF-16 or binary, not UTF-8. For UTF-16 give --encoding utf-16.", 1
+            )
+        self._lone_returns = b"\n" not in text and b"\r" in text
+        return text.replace(b"\r", b"\n") if self._lone_returns else text
+
+    def blocks(self, text: bytes, reader: Reader) -> Iterator[tuple[bytes, int]]:
+        """Each block, and how many lines at its top are repeats from the block before."""
+        carried = b""
+        if not self.finished and len(text) < BLOCK_BYTES:
+            text += self.decode(self.read_bytes(BLOCK_BYTES - len(text)))
+        while True:
+            end = len(text) if self.finished else reader.cut(text)
+            if end:
+                block = b"".join([carried, memoryview(text)[:end], b"\n" if self.finished else b""])
+                yield block, carried.count(b"\n")
+                carried = reader.carry(block)
+            elif len(text) > MAX_SENTENCE_BYTES:
+                raise InputError(
+                    f"no sentence ends within {MAX_SENTENCE_BYTES >> 20} MB. The limits are "
+                    f"{MAX_LINE_BYTES:,} bytes a line and {MAX_SENTENCE_WORDS:,} words a sentence.",
+                    1,
+                )
+            if self.finished:
+                return
+            text = text[end:] + self.decode(self.read_bytes(BLOCK_BYTES))
+
+
+def check_utf8(block: bytes) -> None:
+    bounds = pa.py_buffer(np.array([0, len(block)], np.int32))
+    try:
+        pa.Array.from_buffers(pa.string(), 1, [None, bounds, pa.py_buffer(block)]).validate(full=True)
+    except pa.ArrowInvalid:
+        try:
+            block.decode()
+        except UnicodeDecodeError as error:
+            raise InputError(
+                f"wrong encoding: byte 0x{block[error.start]:02x} is not UTF-8. Name the encoding, as in --encoding latin-1.",
+                block.count(b"\n", 0, error.start) + 1,
+            ) from None
