@@ -1,0 +1,1 @@
+"""Template text to an automaton, and that to recursive SQL."""

@@ -1,0 +1,105 @@
+"""Adding, dropping and recounting spaces."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from dvindex.errors import DvindexError, notes, some
+from dvindex.paths.templates import parse_templates
+from dvindex.spaces.catalogue import COUNTING_VERSION, Part, StoredSpace, read_catalogue, read_countings
+from dvindex.spaces.definition import Counting, Definition
+from dvindex.spaces.facts import count_stored, shadow_counts
+from dvindex.spaces.subcorpus import select_sentences, select_subcorpus
+from dvindex.spaces.walk import scale_of
+from dvindex.store.database import Connection, one
+from dvindex.store.runs import delete_runs, fold_runs
+
+
+def add_space(connection: Connection, name: str, definition: Definition, allow_empty: bool = False) -> None:
+    if not re.fullmatch(r"[^\x00-\x1f]{1,200}", name):
+        raise DvindexError("A space's name is 1 to 200 printable characters.")
+    spaces = read_catalogue(connection).spaces
+    if name in spaces:
+        if json.dumps(spaces[name].definition.to_dict()) == json.dumps(definition.to_dict()):
+            return
+        raise DvindexError(
+            f"A space named {name!r} exists, with another definition. Drop it first, or choose another name."
+        )
+    recount_outdated(connection)
+    known = {counting.key: counts_id for counts_id, counting in read_countings(connection).items()}
+    for part, counting in enumerate(definition.parts):
+        if counting.key not in known:
+            known[counting.key] = counts_id = max(known.values(), default=0) + 1
+            row = [counts_id, counting.key, scale_of(counting), COUNTING_VERSION]
+            connection.execute("INSERT INTO dv_countings VALUES (?, ?, ?, ?)", row)
+            sentences = (select_sentences if allow_empty else select_subcorpus)(connection, counting.where)
+            matched = count_stored(connection, counts_id, counting, sentences)
+            if (
+                counting.templates
+                and len(sentences[0])
+                and (definition.context == "templates" or not matched)
+            ):
+                _report_unmatched(connection, counting, matched)
+        connection.execute(
+            "INSERT INTO dv_parts VALUES (?, ?, ?, ?)",
+            [name, part, known[counting.key], definition.prefix(part)],
+        )
+    connection.execute("INSERT INTO dv_spaces VALUES (?, ?)", [name, json.dumps(definition.to_dict())])
+    fold_runs(connection)
+
+
+def _report_unmatched(connection: Connection, counting: Counting, matched: set[int]) -> None:
+    unmatched = [each for each in parse_templates(counting.templates) if each.line not in matched]
+    if not unmatched:
+        return
+    relation = "split_part(canonical, ':', 1)" if counting.graph == "canonical" else "relation"
+    relations = one(connection, f"SELECT list(DISTINCT {relation} ORDER BY {relation}) FROM dv_links")
+    tags = one(
+        connection, "SELECT list_sort(list(DISTINCT pos)) || list_sort(list(DISTINCT xpos)) FROM dv_types"
+    )
+    listed = "".join(f"\n  line {each.line}: {each.text}" for each in unmatched[:20])
+    notes.warning(
+        f"These templates match nothing ({len(unmatched)}):{listed}\n"
+        f"The {counting.graph} graph has the relations: {some(list(filter(None, relations)), 80)}.\n"
+        f"Its parts of speech are: {some(list(dict.fromkeys(filter(None, tags))), 80)}."
+    )
+
+
+def drop_space(connection: Connection, name: str) -> None:
+    read_catalogue(connection).space(name)
+    for table in ("dv_spaces", "dv_parts"):
+        connection.execute(f"DELETE FROM {table} WHERE space = ?", [name])
+    unused = (
+        "DELETE FROM dv_countings WHERE counts_id NOT IN (SELECT counts_id FROM dv_parts) RETURNING counts_id"
+    )
+    for (counts_id,) in connection.execute(unused).fetchall():
+        delete_runs(connection, counts_id)
+
+
+def recount_outdated(connection: Connection) -> None:
+    """Recount what another version of the counting code has counted, before anything is added to it."""
+    for counts_id, counting in read_countings(connection, outdated=True).items():
+        notes.warning("Recounting a space that another version of dvindex counted.")
+        delete_runs(connection, counts_id)
+        count_stored(connection, counts_id, counting, select_sentences(connection, counting.where))
+        update = "UPDATE dv_countings SET version = ?, scale = ? WHERE counts_id = ?"
+        connection.execute(update, [COUNTING_VERSION, scale_of(counting), counts_id])
+        connection.execute("UPDATE dv_index SET revision = ?", [os.urandom(8).hex()])
+
+
+def temporary_spaces(connection: Connection, definitions: Sequence[Definition]) -> Iterator[StoredSpace]:
+    """Count each definition into temporary tables, keeping a counting for as long as a later one needs it."""
+    shadow_counts(connection)
+    counted: dict[str, Part] = {}
+    for index, definition in enumerate(definitions):
+        for part, counting in enumerate(definition.parts):
+            if counting.key not in counted:
+                counted[counting.key] = new = Part(index * 100 + part, scale_of(counting))
+                count_stored(
+                    connection, new.counts_id, counting, select_subcorpus(connection, counting.where)
+                )
+        yield StoredSpace(definition, [counted[counting.key] for counting in definition.parts])
+        needed = {counting.key for later in definitions[index + 1 :] for counting in later.parts}
+        for key in counted.keys() - needed:
+            delete_runs(connection, counted.pop(key).counts_id)

@@ -1,0 +1,1 @@
+"""The DuckDB file: connections, migrations and the stored tables."""

@@ -1,0 +1,82 @@
+-- The spaces and their counts. The `association` view is measures.sql.
+
+CREATE OR REPLACE VIEW spaces AS
+SELECT
+    space,
+    definition ->> 'preset' AS preset,
+    definition ->> 'context' AS context,
+    definition ->> 'graph' AS graph,
+    definition ->> 'value' AS value,
+    definition ->> 'basis' AS basis,
+    definition ->> 'targets' AS targets,
+    definition ->> '$.where[*]' AS subcorpus,
+    definition ->> 'association' AS association,
+    definition ->> 'similarity' AS similarity,
+    (definition ->> 'dimensions')::INTEGER AS dimensions,
+    (definition ->> 'min_count')::INTEGER AS min_count,
+    (definition ->> 'svd')::INTEGER AS svd,
+    definition::JSON AS definition
+FROM dv_spaces;
+
+-- The words are joined before the runs are summed, so that a filter on a word reaches the fact table.
+CREATE OR REPLACE VIEW dv_summed_cells AS
+SELECT
+    cell.space, cell.target, cell.target_pos,
+    concat(cell.prefix, r.word, b.word, '/' || nullif(b.pos, '')) AS basis,
+    cell.counts_id, cell.target_id, cell.relation, cell.context, cell.count, cell.scale
+FROM (
+    SELECT
+        p.space, p.prefix, t.word AS target, nullif(t.pos, '') AS target_pos, c.counts_id,
+        c.target AS target_id, c.relation, c.context, k.scale, sum(c.count)::BIGINT AS count
+    FROM dv_cells AS c
+    JOIN dv_terms AS t ON t.term_id = c.target
+    JOIN dv_parts AS p ON p.counts_id = c.counts_id
+    JOIN dv_countings AS k ON k.counts_id = c.counts_id
+    GROUP BY ALL
+    HAVING sum(c.count) <> 0
+) AS cell
+JOIN dv_terms AS r ON r.term_id = cell.relation
+JOIN dv_terms AS b ON b.term_id = cell.context;
+
+CREATE OR REPLACE VIEW cooccurrence AS
+SELECT space, target, target_pos, basis, count::DOUBLE / scale AS frequency FROM dv_summed_cells;
+
+CREATE OR REPLACE VIEW target_marginals AS
+SELECT space, target, target_pos, list_sum(list_sort(list(frequency))) AS frequency
+FROM (
+    SELECT p.space, p.part, t.word AS target, nullif(t.pos, '') AS target_pos, sum(s.count)::DOUBLE / any_value(k.scale) AS frequency
+    FROM dv_target_sums AS s
+    JOIN dv_terms AS t ON t.term_id = s.target
+    JOIN dv_parts AS p USING (counts_id)
+    JOIN dv_countings AS k USING (counts_id)
+    GROUP BY p.space, p.part, t.word, t.pos
+    HAVING sum(s.count) <> 0
+)
+GROUP BY space, target, target_pos;
+
+CREATE OR REPLACE VIEW basis_marginals AS
+SELECT p.space, concat(p.prefix, r.word, b.word, '/' || nullif(b.pos, '')) AS basis, s.count::DOUBLE / k.scale AS frequency
+FROM (SELECT counts_id, relation, context, sum(count) AS count FROM dv_basis_sums GROUP BY ALL HAVING sum(count) <> 0) AS s
+JOIN dv_parts AS p USING (counts_id)
+JOIN dv_countings AS k USING (counts_id)
+JOIN dv_terms AS r ON r.term_id = s.relation
+JOIN dv_terms AS b ON b.term_id = s.context;
+
+-- What measures.sql needs for each cell.
+CREATE OR REPLACE VIEW dv_contingency AS
+SELECT
+    cell.space, cell.target, cell.target_pos, cell.basis,
+    cell.count::DOUBLE AS k, t.count::DOUBLE AS r, b.count::DOUBLE AS c, total.count::DOUBLE AS n, cell.scale,
+    cell.count_in_relation::DOUBLE AS r_in_relation, total.count_in_relation::DOUBLE AS n_in_relation
+FROM (
+    SELECT *, sum(count) OVER (PARTITION BY space, target, target_pos, counts_id, relation) AS count_in_relation
+    FROM dv_summed_cells
+) AS cell
+JOIN (SELECT counts_id, target, sum(count) AS count FROM dv_target_sums GROUP BY ALL) AS t
+    ON t.counts_id = cell.counts_id AND t.target = cell.target_id
+JOIN (SELECT counts_id, relation, context, sum(count) AS count FROM dv_basis_sums GROUP BY ALL) AS b
+    ON b.counts_id = cell.counts_id AND b.relation = cell.relation AND b.context = cell.context
+JOIN (
+    SELECT counts_id, relation, sum(count) AS count_in_relation, sum(sum(count)) OVER (PARTITION BY counts_id) AS count
+    FROM dv_basis_sums GROUP BY counts_id, relation
+) AS total ON total.counts_id = cell.counts_id AND total.relation = cell.relation;
