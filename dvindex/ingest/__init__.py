@@ -1,0 +1,1 @@
+"""Changes to an index: add, replace, remove, merge, upkeep."""

@@ -1,0 +1,226 @@
+"""An ingest: reading what has changed, and recording what became of each file."""
+
+import json
+import time
+from contextlib import closing
+
+from dvindex.corpus.discover import SourceFile
+from dvindex.corpus.scheme import UNKNOWN, load
+from dvindex.errors import DvindexError, InputError, NotCorpusError, notes, some
+from dvindex.ingest.pieces import Failed, Finished, Piece, Task
+from dvindex.ingest.plan import Request, has_vanished
+from dvindex.ingest.reading import Job
+from dvindex.ingest.report import Row, outcome
+from dvindex.ingest.update import Update
+from dvindex.ingest.workers import Workers, workers_for
+from dvindex.ingest.writer import Incoming, Writer
+from dvindex.spaces.catalogue import default_preset, read_catalogue
+from dvindex.spaces.definition import Definition
+from dvindex.spaces.manage import add_space, drop_space
+from dvindex.spaces.presets import define
+from dvindex.store.database import Connection, Database, one
+from dvindex.store.ledger import Source
+
+_COMMIT_SECONDS = 2.0  # the longest that a finished file waits for others to be written with
+
+
+def add_files(database: Database, request: Request, preset: str | None) -> tuple[list[Row], list[InputError]]:
+    definition = define(preset)
+    if request.options.scheme:
+        load(request.options.scheme)
+
+    def change(connection: Connection) -> tuple[list[Row], list[InputError]]:
+        _ensure_default(connection, definition, chosen=preset is not None)
+        ingest = _Ingest(database, connection, request, workers)
+        return ingest.run(), ingest.errors
+
+    with workers_for(request, database.threads) as workers:
+        if not database.exists():
+            database.create(lambda _: None)
+        return database.write(change)
+
+
+def _ensure_default(connection: Connection, definition: Definition, chosen: bool) -> None:
+    """An index gets its `default` space at its first ingest."""
+    exists = "default" in read_catalogue(connection).spaces
+    empty = not one(connection, "SELECT count(*) FROM dv_sources")
+    if exists and chosen and default_preset(connection) != definition.preset:
+        if not empty:
+            raise DvindexError(
+                f"--preset sets `default` in a new index, and this one has another. Add a space with: "
+                f"dvindex space add DB NAME --preset {definition.preset}"
+            )
+        drop_space(connection, "default")
+        exists = False
+    if not exists and (empty or chosen):
+        add_space(connection, "default", definition)
+
+
+class _Ingest:
+    def __init__(
+        self, database: Database, connection: Connection, request: Request, workers: Workers
+    ) -> None:
+        self.workers = workers
+        self.database, self.request = database, request
+        self.update = Update(database, connection)
+        self.ledger = self.update.ledger
+        self.options = request.options.recorded()
+        self.rows: dict[str, Row] = {}
+        self.errors: list[InputError] = []
+        self._again: list[SourceFile] = []
+
+    def run(self) -> list[Row]:
+        request, ledger = self.request, self.ledger
+        files = request.changed(ledger)
+        reading = {file.path for file in files}
+        unchanged = [file.path for file in request.files if file.path not in reading]
+        self.rows |= {path: outcome(path, "unchanged", ledger.source_at(path)) for path in unchanged}
+        while files:
+            self._again = []
+            self._read(files)
+            files = self._again
+        self._give_metadata(unchanged, [])
+        for path in request.vanished(ledger):
+            self.rows[path] = outcome(path, "pruned", ledger.source_at(path))
+            ledger.unname(path)
+        self.update.commit()
+        request.metadata.warn_of_unused_rows()
+        self._warn_of_unknown_schemes()
+        return list(self.rows.values())
+
+    def _read(self, files: list[SourceFile]) -> None:
+        ledger, request = self.ledger, self.request
+        writer = Writer(
+            self.update.connection,
+            self._settle,
+            self._refuse,
+            lambda done: self._holding(done.digest) is not None,
+        )
+        known = {digest for digest in ledger.by_digest if self._holding(digest)}
+        # Hashing is much cheaper than parsing, so a file as large as a known one is hashed first.
+        sizes = {int(stamp.split(":")[1]) for _, stamp in ledger.paths.values() if stamp}
+        job = Job(
+            Task(request.options, self.update.whole),
+            files,
+            known,
+            {each.path for each in files if each.size in sizes},
+            writer.refused,
+        )
+        total, done, words = sum(file.size for file in files), 0, 0
+        waiting_since = time.monotonic()
+        with closing(self.workers.events(job)) as stream:
+            for events, size in stream:
+                if not writer.finished:
+                    waiting_since = time.monotonic()
+                writer.take(events)
+                if self.database.cancelled.is_set():
+                    writer.commit()
+                    raise KeyboardInterrupt
+                if time.monotonic() - waiting_since > _COMMIT_SECONDS:
+                    writer.commit()
+                if request.progress and events:
+                    done += size
+                    words += sum(len(event.batch) for event in events if isinstance(event, Piece))
+                    request.progress(done, total, words)
+        writer.commit()
+
+    def _holding(self, digest: str) -> Source | None:
+        source = self.ledger.by_digest.get(digest)
+        return source if source and source.was_read_with(self.options) else None
+
+    def _refuse(self, failed: Failed) -> None:
+        path = failed.file.path
+        if (
+            isinstance(failed.error, NotCorpusError)
+            and failed.file.optional
+            and path not in self.ledger.paths
+        ):
+            self.rows[path] = outcome(path, "passed over")
+            return
+        if path == "-":
+            failed.error.path = "standard input"
+        self.errors.append(failed.error)
+        self.rows[path] = outcome(
+            path, "refused", note=str(InputError(failed.error.cause, failed.error.line))
+        )
+
+    def _settle(self, finished: list[tuple[Finished, Incoming]]) -> None:
+        new, named = [], []
+        for event, incoming in finished:
+            if incoming.source:
+                incoming.source.options = json.dumps(self.options, sort_keys=True)
+                self.ledger.put(incoming.source)
+                new.append(incoming.source)
+            source = self._holding(event.digest) or incoming.source
+            if source is None:
+                self._again.append(event.file)  # the content that it matched has been replaced meanwhile
+                continue
+            path = event.file.path
+            if event.file.is_stream:
+                path = (
+                    self.request.stream_name
+                    or f"{'stdin' if self.request.docs is None else 'docs'}:{event.digest[:12]}"
+                )
+            status, note = self._name(path, source, event.file.stamp, is_new=source is incoming.source)
+            if incoming.rejects and source is incoming.source:
+                note = f"bad sentences skipped: {len(incoming.rejects):,} (see the view `rejects`)"
+            self.rows[path] = outcome(path, status, source, note)
+            named.append(path)
+        self._give_metadata(named, new)
+        self.update.commit()
+
+    def _name(self, path: str, source: Source, stamp: str | None, is_new: bool) -> tuple[str, str | None]:
+        """Let the path name the source. Returns what that means to the user."""
+        ledger = self.ledger
+        before, others = ledger.source_at(path), sorted(ledger.names[source.source_id] - {path})
+        if is_new:
+            # The same content under other read options is replaced for all of its paths.
+            twin = ledger.by_digest.get(source.digest)
+            for other in list(ledger.names[twin.source_id]) if twin else ():
+                ledger.name(other, source, ledger.paths[other][1])
+            before = before or twin
+            source.given = before.given if before else source.given
+        ledger.name(path, source, stamp)
+        if before is source:
+            return "unchanged", None
+        if is_new:
+            return "replaced" if before else "added", None
+        gone = [other for other in others[:100] if has_vanished(other)]
+        for other in gone:
+            ledger.unname(other)
+        if gone or not others:
+            return "moved", f"was {gone[0]}; counted once" if gone else "counted once"
+        return "duplicate", f"same content as {others[0]}; counted once"
+
+    def _give_metadata(self, paths: list[str], new: list[Source]) -> None:
+        metadata, given = self.request.metadata, {}
+        if metadata:
+            sources = [self.ledger.sources[self.ledger.paths[path][0]] for path in paths]
+            documents = self.update.documents(sources) if metadata.table else {}
+            for path, source in zip(paths, sources, strict=True):
+                names = [name for _, name in documents.get(source.source_id, ()) if name]
+                given[source.source_id] = metadata.updated(
+                    given.get(source.source_id, source.given), path, names
+                )
+        for source in new:
+            source.given = given.pop(source.source_id, source.given)
+        self.update.admit(new)
+        changed = {
+            source_id: each
+            for source_id, each in given.items()
+            if each != self.ledger.sources[source_id].given
+        }
+        self.update.change_given(changed)
+        for path in paths if changed else ():
+            if self.ledger.paths[path][0] in changed and self.rows[path]["status"] == "unchanged":
+                self.rows[path] |= {"status": "updated", "note": "new metadata"}
+
+    def _warn_of_unknown_schemes(self) -> None:
+        unknown = [
+            path for path, row in self.rows.items() if row["scheme"] == UNKNOWN and row["status"] != "pruned"
+        ]
+        if unknown:
+            notes.warning(
+                f"The label scheme is unknown in {some(unknown, 3)}. The parse is stored, and counts in spaces made with "
+                "--templates or --context window:N, but not in other spaces or in sketches. For those, ingest it with --scheme."
+            )

@@ -1,0 +1,192 @@
+"""Joining indexes that were built apart, from their stored sentences."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+
+import numpy as np
+import pyarrow as pa
+
+from dvindex.arrays import run_starts
+from dvindex.batch import Batch
+from dvindex.columns import to_numpy
+from dvindex.corpus.discover import SourceFile
+from dvindex.corpus.parse import Fault
+from dvindex.errors import DvindexError
+from dvindex.ingest.pieces import Event, Finished, Piece, Share, count_all
+from dvindex.ingest.report import Row, outcome
+from dvindex.ingest.update import Update
+from dvindex.ingest.writer import Incoming, Writer, rejects_table
+from dvindex.parallel import in_parallel
+from dvindex.spaces.catalogue import read_catalogue
+from dvindex.spaces.definition import Definition
+from dvindex.spaces.manage import add_space
+from dvindex.spaces.subcorpus import select_sentences
+from dvindex.store import sentences as stored
+from dvindex.store.database import Connection, Database
+from dvindex.store.ledger import Ledger, Source
+from dvindex.store.tables import dictionary, insert
+
+
+def merge_indexes(database: Database, others: Sequence[Database]) -> list[Row]:
+    if any(other.path == database.path for other in others):
+        raise DvindexError(f"{database.path} cannot be merged into itself.")
+
+    def merge(connection: Connection) -> list[Row]:
+        for name, definition in agreed_spaces([Ledger(connection), *ledgers], [database, *others]).items():
+            if name not in read_catalogue(connection).spaces:
+                add_space(connection, name, definition, allow_empty=True)
+        update = Update(database, connection)
+        return [row for ledger in ledgers for row in _Import(update, ledger).run()]
+
+    with ExitStack() as stack:
+        ledgers = [Ledger(stack.enter_context(other.reading())) for other in others]
+        if not database.exists():
+            agreed_spaces(ledgers, others)
+            database.create(lambda _: None)
+        return database.write(merge)
+
+
+def agreed_spaces(ledgers: Sequence[Ledger], databases: Sequence[Database]) -> dict[str, Definition]:
+    """All spaces of the indexes, which must agree on every path, content and space that two of them have."""
+    spaces: dict[str, Definition] = {}
+    seen: dict[tuple[str, str], tuple[object, Database]] = {}
+    for ledger, database in zip(ledgers, databases, strict=True):
+        own = {name: space.definition for name, space in read_catalogue(ledger.connection).spaces.items()}
+        claims: dict[tuple[str, str], object] = {
+            (f"The space {name!r}", "definition"): ([part.key for part in each.parts], each.weighting)
+            for name, each in own.items()
+        }
+        for path, (source_id, _) in ledger.paths.items():
+            source = ledger.sources[source_id]
+            claims[path, "content"] = source.digest
+            claims[f"The content {source.digest}", "reading (format, scheme or size)"] = (
+                source.format,
+                source.scheme,
+                source.tokens,
+            )
+        for (what, aspect), claim in claims.items():
+            earlier, owner = seen.setdefault((what, aspect), (claim, database))
+            if earlier != claim:
+                raise DvindexError(
+                    f"{what} has one {aspect} in {owner.path} and another in {database.path}. "
+                    "Nothing was merged. Remove it from one of them first."
+                )
+        spaces = own | spaces
+    return spaces
+
+
+class _Import:
+    """One other index's sources, fed to the writer as if they had just been read."""
+
+    def __init__(self, update: Update, other: Ledger) -> None:
+        self.update, self.other = update, other
+        self.new = [each for each in other.sources.values() if each.digest not in update.ledger.by_digest]
+        self.new.sort(key=lambda source: (source.first_sentence, source.sentences))
+        self.rejects: dict[int, list[Fault]] = {}
+        for source_id, *fault in other.connection.execute(
+            "SELECT source_id, line, cause FROM dv_rejects"
+        ).fetchall():
+            self.rejects.setdefault(source_id, []).append(Fault(*fault))
+
+    def run(self) -> list[Row]:
+        update, other = self.update, self.other
+        new = {source.digest for source in self.new}
+        writer = Writer(update.connection, self._settle, lambda _: None, lambda _: False)
+        for events in in_parallel(self._counted, self._loaded(), update.database.threads):
+            writer.take(events)
+            if update.database.cancelled.is_set():
+                raise KeyboardInterrupt
+        writer.commit()
+        given, rows = {}, []
+        for path, (source_id, stamp) in sorted(other.paths.items()):
+            theirs = other.sources[source_id]
+            ours = update.ledger.by_digest[theirs.digest]
+            if path not in update.ledger.paths:
+                update.ledger.name(path, ours, stamp)
+            if (both := _joined_metadata(theirs.given, ours.given)) != ours.given:
+                given[ours.source_id] = both
+            rows.append(outcome(path, "added" if ours.digest in new else "unchanged", ours))
+        update.change_given(given)
+        update.commit()
+        return rows
+
+    def _settle(self, finished: list[tuple[Finished, Incoming]]) -> None:
+        ledger, sources = self.update.ledger, []
+        for event, incoming in finished:
+            theirs, ours = self.other.by_digest[event.digest], incoming.source
+            assert ours is not None
+            if not ours.sentences:  # it came in no piece
+                rows = [(ours.source_id, *fault) for fault in self.rejects.pop(theirs.source_id, [])]
+                insert(self.update.connection, "dv_rejects", rejects_table(rows))
+            ours.options, ours.given = theirs.options, theirs.given
+            ledger.put(ours)
+            for path in self.other.names[theirs.source_id]:
+                ledger.name(path, ours, self.other.paths[path][1])
+            sources.append(ours)
+        self.update.admit(sources)
+        self.update.commit()
+
+    def _counted(self, events: list[Event]) -> list[Event]:
+        for event in events:
+            if isinstance(event, Piece):
+                event.counts = count_all(event.batch, self.update.whole)
+        return events
+
+    def _groups(self) -> Iterator[list[Source]]:
+        """Small sources together and large ones alone, as the writer expects."""
+        group: list[Source] = []
+        size = 0
+        for source in (each for each in self.new if each.sentences):
+            if group and size + source.tokens > stored.BATCH_WORDS:
+                yield group
+                group, size = [], 0
+            group.append(source)
+            size += source.tokens
+        if group:
+            yield group
+
+    def _loaded(self) -> Iterator[list[Event]]:
+        connection = self.other.connection
+        yield [self._finished(source) for source in self.new if not source.sentences]
+        for group in self._groups():
+            ids, tokens = select_sentences(connection, ranges=[source.sentence_ids for source in group])
+            previous = -1
+            for batch in stored.load_batches(connection, ids, tokens, ["document_id", "text", "meta"]):
+                piece = self._piece(batch, group, previous)
+                previous = batch.sentences["document_id"][-1].as_py()
+                yield [piece]
+            yield [self._finished(source) for source in group]
+
+    def _piece(self, batch: Batch, sources: list[Source], previous_document: int) -> Piece:
+        ids, document = to_numpy(batch.sentences["sentence_id"]), to_numpy(batch.sentences["document_id"])
+        bounds = np.append(np.searchsorted(ids, [source.first_sentence for source in sources]), len(ids))
+        sizes = zip(sources, np.diff(bounds).tolist(), np.diff(batch.starts[bounds]).tolist(), strict=True)
+        shares = [
+            Share(source.digest, count, tokens, 0, self.rejects.pop(source.source_id, []))
+            for source, count, tokens in sizes
+        ]
+        begins = run_starts(document)
+        begins = begins[document[begins] != previous_document]
+        documents = dictionary(
+            self.other.connection, "dv_documents", "document_id", ["name", "meta"], document[begins]
+        )
+        return Piece(
+            batch,
+            {},
+            shares,
+            documents.append_column("sentence", pa.array(begins)),
+            np.searchsorted(bounds, begins, "right") - 1,
+        )
+
+    @staticmethod
+    def _finished(source: Source) -> Finished:
+        return Finished(SourceFile(source.digest), source.digest, source.format, source.scheme)
+
+
+def _joined_metadata(theirs: str, ours: str) -> str:
+    """Where both indexes give a document one key, ours stays."""
+    first, second = json.loads(theirs), json.loads(ours)
+    return json.dumps(
+        {name: first.get(name, {}) | second.get(name, {}) for name in first | second}, sort_keys=True
+    )

@@ -1,0 +1,185 @@
+"""The work on one block, from bytes to counts. It touches no index, so it can run on any thread or machine."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from dvindex.arrays import Array, offsets
+from dvindex.batch import Batch
+from dvindex.columns import to_numpy
+from dvindex.corpus import scheme as schemes
+from dvindex.corpus.canonical import canonical_batch
+from dvindex.corpus.discover import SourceFile
+from dvindex.corpus.options import ReadOptions
+from dvindex.corpus.parse import Fault, Parse, Reader
+from dvindex.corpus.stream import check_utf8
+from dvindex.errors import InputError
+from dvindex.spaces.count import Counts, count_batch
+from dvindex.spaces.definition import Counting
+
+NOT_PARSED = "not parsed: no word has a head. The file may be tagged only."
+
+
+@dataclass(frozen=True)
+class Task:
+    options: ReadOptions
+    countings: dict[int, Counting]
+
+
+@dataclass
+class Share:
+    """How much of a piece one file has. Its lines count from the start of this share."""
+
+    path: str
+    sentences: int
+    tokens: int
+    lines: int = 0
+    rejects: list[Fault] = field(default_factory=list)
+
+
+@dataclass
+class Piece:
+    """A batch with its counts: part of one large file, or the whole of several small ones."""
+
+    batch: Batch
+    counts: dict[int, Counts]
+    shares: list[Share]
+    documents: pa.Table  # sentence, name, meta
+    document_shares: Array
+
+
+class Finished(NamedTuple):
+    """A file's last piece has gone before. With no format it was not read, since the index has its content."""
+
+    file: SourceFile
+    digest: str
+    format: str | None = None
+    scheme: str | None = None
+
+
+class Failed(NamedTuple):
+    """The error's line counts from the end of the file's earlier pieces."""
+
+    file: SourceFile
+    error: InputError
+
+
+Event = Piece | Finished | Failed
+
+
+class Member(NamedTuple):
+    file: SourceFile
+    digest: str
+    text: bytes
+
+
+def count_all(batch: Batch, countings: dict[int, Counting]) -> dict[int, Counts]:
+    return {counts_id: count_batch(batch, counting) for counts_id, counting in countings.items()}
+
+
+def _parse(reader: Reader, block: bytes, firsts: Array) -> Parse:
+    check_utf8(block)
+    return reader.read(block, firsts)
+
+
+def _schemes(task: Task, reader: Reader, parse: Parse, sentence_bounds: Array) -> list[str]:
+    if given := task.options.scheme or reader.scheme:
+        return [given] * (len(sentence_bounds) - 1)
+    return schemes.recognise(parse, parse.starts[sentence_bounds])
+
+
+def probe_scheme(task: Task, reader: Reader, head: bytes) -> str:
+    """A large file's scheme, from the same opening words that decide a small file's."""
+    if reader.scheme:
+        return task.options.scheme or reader.scheme
+    for size in (1 << 17, 1 << 19, len(head)):
+        parse = _parse(reader, head[: reader.cut(head[:size])] + b"\n", np.ones(1))
+        if len(parse.type) >= schemes.SAMPLE_WORDS:
+            break
+    if len(parse.lines) and not parse.attached.any():
+        raise InputError(NOT_PARSED, int(parse.lines[0]))
+    return _schemes(task, reader, parse, np.array([0, len(parse.lines)]))[0]
+
+
+def _piece(task: Task, parse: Parse, scheme: str, paths: list[str], firsts: Array) -> Piece:
+    batch = canonical_batch(parse, schemes.load(scheme))
+    bounds = np.searchsorted(parse.lines, np.append(firsts, parse.line_count + 1))
+    bounds[0] = 0
+    sizes = zip(paths, np.diff(bounds).tolist(), np.diff(parse.starts[bounds]).tolist(), strict=True)
+    shares = [Share(*each) for each in sizes]
+    for fault in parse.faults:
+        share = _share_of(firsts, fault.line)
+        shares[share].rejects.append(Fault(fault.line - int(firsts[share]) + 1, fault.cause))
+    owners = np.searchsorted(firsts, to_numpy(parse.documents["line"]), "right") - 1
+    return Piece(
+        batch, count_all(batch, task.countings), shares, parse.documents.drop_columns("line"), owners
+    )
+
+
+def _share_of(firsts: Array, line: int) -> int:
+    return max(int(np.searchsorted(firsts, line, "right")) - 1, 0)
+
+
+def _refusal(fault: Fault, first_line: int = 1) -> InputError:
+    return InputError(f"{fault.cause} (--skip-invalid leaves bad sentences out)", fault.line - first_line + 1)
+
+
+def read_block(
+    task: Task, file: SourceFile, reader: Reader, scheme: str, block: bytes, repeated: int
+) -> list[Event]:
+    """One block of a large file, whose first lines may repeat the block before."""
+    try:
+        parse = _parse(reader, block, np.ones(1))
+        if parse.faults and not task.options.skip_invalid:
+            raise _refusal(parse.faults[0])
+        piece = _piece(task, parse, scheme, [file.path], np.array([1]))
+    except InputError as error:
+        return [Failed(file, InputError(error.cause, error.line and error.line - repeated))]
+    share = piece.shares[0]
+    share.lines = parse.line_count - repeated
+    share.rejects = [Fault(line - repeated, cause) for line, cause in share.rejects]
+    return [piece]
+
+
+def read_pack(task: Task, reader: Reader, members: list[Member]) -> list[Event]:
+    """Small files of one format as one block, since a block's fixed cost is that of some 20,000 words."""
+    if not members:
+        return []
+    firsts = offsets(np.array([member.text.count(b"\n") + 2 for member in members]))[:-1] + 1
+    try:
+        parse = _parse(reader, b"\n\n".join([*(member.text for member in members), b""]), firsts)
+        bounds = np.searchsorted(parse.lines, np.append(firsts, parse.line_count + 1))
+        errors = _refused_members(task, parse, firsts, bounds)
+        if errors:
+            others = [member for i, member in enumerate(members) if i not in errors]
+            return [
+                *(Failed(members[i].file, error) for i, error in errors.items()),
+                *read_pack(task, reader, others),
+            ]
+        found = _schemes(task, reader, parse, bounds)
+        if len(set(found)) > 1:
+            groups = (
+                [member for member, own in zip(members, found, strict=True) if own == each]
+                for each in dict.fromkeys(found)
+            )
+            return [event for group in groups for event in read_pack(task, reader, group)]
+        piece = _piece(task, parse, found[0], [member.file.path for member in members], firsts)
+    except InputError as error:
+        if len(members) == 1:
+            return [Failed(members[0].file, error)]
+        half = len(members) // 2
+        return read_pack(task, reader, members[:half]) + read_pack(task, reader, members[half:])
+    name = schemes.load(found[0]).name
+    return [piece, *(Finished(member.file, member.digest, reader.name, name) for member in members)]
+
+
+def _refused_members(task: Task, parse: Parse, firsts: Array, bounds: Array) -> dict[int, InputError]:
+    attached = np.diff(offsets(parse.attached)[bounds])
+    unparsed = np.flatnonzero((attached == 0) & (np.diff(bounds) > 0))
+    errors = {int(i): InputError(NOT_PARSED, int(parse.lines[bounds[i]] - firsts[i] + 1)) for i in unparsed}
+    for fault in reversed([] if task.options.skip_invalid else parse.faults):
+        member = _share_of(firsts, fault.line)
+        errors[member] = _refusal(fault, int(firsts[member]))
+    return errors
