@@ -1,0 +1,176 @@
+"""Commands for reading the corpus: sketches, examples and shifts."""
+
+import os
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from dvindex.cli.options import Count, Pos, Where, WordArgument
+from dvindex.cli.output import Output, printable, width
+from dvindex.errors import notes
+
+if TYPE_CHECKING:
+    from dvindex.index import Index
+
+Relation = Annotated[
+    str | None, Option(metavar="HEADING", help='A sketch heading, such as "object of", or a canonical label.')
+]
+_HEADINGS_SHOWN = 16
+_SIDE = 48
+
+
+def sketch(
+    index: "Index",
+    word: WordArgument,
+    output: Output,
+    versus: Annotated[str | None, Option(metavar="WORD", help="Contrast with this word.")] = None,
+    n: Annotated[int, Option("-n", min=0, help="How many collocates under each relation.")] = 10,
+    relation: Relation = None,
+    association: Annotated[str, Option(metavar="NAME", help="The measure to rank by.")] = "log-dice",
+    min_frequency: Annotated[int, Option(min=1, metavar="N", help="Only pairs that occur so often.")] = 1,
+    min_documents: Annotated[
+        int, Option(min=1, metavar="N", help="Only pairs that occur in so many documents.")
+    ] = 1,
+    where: Where = None,
+    pos: Pos = None,
+) -> None:
+    """List a word's collocates by relation.
+
+    \b
+    dvindex sketch corpus.duckdb strong --versus powerful
+    """
+    rows = index.sketch(
+        word, n, versus=versus, pos=pos, where=where, relation=relation,
+        association=association, min_frequency=min_frequency, min_documents=min_documents,
+    )  # fmt: skip
+    columns = ["relation", "collocate", "pos", "frequency", "documents", "score"]
+    columns += ["versus_frequency", "versus_documents", "versus_score"] if versus else ["passive"]
+    output.rows(_for_people(rows) if output.is_table else rows, columns)
+
+
+def _for_people(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The fullest headings, each written once."""
+    sizes: dict[str, int] = {}
+    for row in rows:
+        sizes[row["relation"]] = (
+            sizes.get(row["relation"], 0) + row["frequency"] + row.get("versus_frequency", 0)
+        )
+    shown = set(sorted(sizes, key=lambda heading: -sizes[heading])[:_HEADINGS_SHOWN])
+    if len(sizes) > len(shown):
+        notes.info(
+            f"{len(sizes) - len(shown)} smaller relations are not shown: see --relation, --csv or --json."
+        )
+    rows = [row for row in rows if row["relation"] in shown]
+    return [
+        row | {"relation": "" if i and rows[i - 1]["relation"] == row["relation"] else row["relation"]}
+        | {"passive": f"{row['passive']:.0%}" if row["passive"] else ""}
+        for i, row in enumerate(rows)
+    ]  # fmt: skip
+
+
+def examples(
+    index: "Index",
+    word: WordArgument,
+    output: Output,
+    context: Annotated[
+        str | None,
+        Argument(
+            metavar="[CONTEXT]", help="A collocate, or with --space a basis element.", show_default=False
+        ),
+    ] = None,
+    relation: Relation = None,
+    space: Annotated[
+        str | None, Option(metavar="NAME", help="Show the paths behind this space's cell.")
+    ] = None,
+    n: Count = 20,
+    everything: Annotated[bool, Option("--all", help="Every hit.")] = False,
+    offset: Annotated[int, Option(min=0, metavar="N", help="Skip so many hits.")] = 0,
+    sample: Annotated[int | None, Option(min=0, metavar="N", help="Draw so many hits at random.")] = None,
+    seed: Annotated[int, Option(min=0, help="For --sample.")] = 0,
+    where: Where = None,
+    pos: Pos = None,
+) -> None:
+    """Show the sentences behind a word, a sketch line or a cell.
+
+    \b
+    dvindex examples corpus.duckdb lorry drive --relation "object of"
+    """
+    page = index.examples(
+        word, context, None if everything else n,
+        relation=relation, space=space, pos=pos, where=where, offset=offset, sample=sample, seed=seed,
+    )  # fmt: skip
+    if page.total is None or offset + len(page) < page.total:
+        onward = "" if sample else f" --offset {offset + len(page)} goes on, and --all shows every one."
+        notes.info(
+            f"{len(page):,} of {'more' if page.total is None else format(page.total, ',')} hits.{onward}"
+        )
+    if output.is_table:
+        output.cells(("text", "source", "document", "sentence_id"), [_concordance_line(row) for row in page])
+    else:
+        output.rows(page, ("text", "source", "sentence_id"))
+
+
+def _concordance_line(row: dict[str, Any]) -> tuple[str, str, str, int]:
+    """The word in the middle, and each word of the path in brackets."""
+    text, middle = row["text"], len(row["left"])
+    for start, end in reversed(row["marks"]):
+        text = f"{text[:start]}[{text[start:end]}]{text[end:]}"
+        middle += 2 * (start < len(row["left"]))
+    left, right = printable(text[:middle])[-_SIDE:], printable(text[middle:])[: _SIDE + 8]
+    while width(left) > _SIDE:
+        left = left[1:]
+    source = os.path.basename(row["source"])
+    return (
+        " " * (_SIDE - width(left)) + left + right,
+        source,
+        "" if row["document"] == source else row["document"][:30],
+        row["sentence_id"],
+    )
+
+
+def shift(
+    index: "Index",
+    first: Annotated[str, Argument(metavar="SPACE", help="The space of one subcorpus.", show_default=False)],
+    second: Annotated[
+        str,
+        Argument(
+            metavar="SPACE",
+            help="That of the other, in which contexts are gained or lost.",
+            show_default=False,
+        ),
+    ],
+    output: Output,
+    n: Count = 20,
+    pos: Annotated[str | None, Option(metavar="TAG", help="Only words with this part of speech.")] = None,
+    min_count: Annotated[
+        int | None, Option(min=0, metavar="N", help="The fewest tokens that a word needs in each.")
+    ] = None,
+) -> None:
+    """List the words whose use differs most between two subcorpora.
+
+    \b
+    dvindex space add corpus.duckdb novels --where genre=fiction
+    dvindex space add corpus.duckdb wiki --where genre=encyclopedia
+    dvindex shift corpus.duckdb novels wiki
+    """
+    rows = index.shift(first, second, n, pos=pos, min_count=min_count)
+    if not output.is_table:
+        output.rows(rows, ("word", "pos", "score", "frequency1", "frequency2"))
+        return
+    lines: list[tuple[Any, ...]] = []
+    for row in rows:
+        lines.append(
+            (
+                row["word"],
+                row["pos"],
+                row["score"],
+                first,
+                row["frequency1"],
+                row["contexts_lost"],
+                row["neighbours_lost"],
+            )
+        )
+        lines.append(
+            ("", "", None, second, row["frequency2"], row["contexts_gained"], row["neighbours_gained"])
+        )
+    output.cells(("word", "pos", "score", "space", "tokens", "typical contexts", "own neighbours"), lines)

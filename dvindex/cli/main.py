@@ -1,0 +1,121 @@
+"""The `dvindex` program: its commands, and what becomes of errors."""
+
+import io
+import logging
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from dvindex.cli import corpus, demo, desk, queries, spaces
+from dvindex.cli.options import Command, with_groups
+from dvindex.cli.output import printable
+from dvindex.errors import DvindexError, notes
+from dvindex.version import VERSION
+
+COMMANDS: dict[str, Command] = {
+    "demo": demo.demo,
+    "ingest": corpus.ingest,
+    "remove": corpus.remove,
+    "info": corpus.info,
+    "similar": queries.similar,
+    "compare": queries.compare,
+    "contexts": queries.contexts,
+    "sketch": desk.sketch,
+    "examples": desk.examples,
+    "shift": desk.shift,
+    "thesaurus": queries.thesaurus,
+    "export": queries.export,
+    "sql": queries.sql,
+    "check": corpus.check,
+    "compact": corpus.compact,
+    "merge": corpus.merge,
+}
+GROUPS: dict[str, tuple[str, dict[str, Command]]] = {
+    "space": ("Define, list, show and drop spaces.", spaces.COMMANDS),
+}
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"dvindex {VERSION}")
+        raise typer.Exit
+
+
+def _top(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Semantic spaces from dependency-parsed corpora, in one DuckDB file.
+
+    \b
+    dvindex ingest corpus.duckdb parsed/
+    dvindex similar corpus.duckdb lorry
+    """
+
+
+def _app(commands: dict[str, Command], **settings: object) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False, **settings)  # type: ignore[arg-type]
+    for name, command in commands.items():
+        app.command(name)(with_groups(command))
+    return app
+
+
+def build_app(first_argument: str | None = None) -> typer.Typer:
+    """Typer builds every command before it runs one, so leave out those that were not named."""
+    named = first_argument in COMMANDS or first_argument in GROUPS
+    commands = {name: each for name, each in COMMANDS.items() if name == first_argument or not named}
+    app = _app(
+        commands,
+        callback=_top,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name, (summary, members) in GROUPS.items():
+        if name == first_argument or not named:
+            app.add_typer(_app(members, help=summary), name=name)
+    return app
+
+
+def _say(message: object) -> None:
+    print("\n".join(map(printable, str(message).split("\n"))), file=sys.stderr)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _say(record.getMessage())
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command, and return its exit status."""
+    handlers, level = notes.handlers, notes.level
+    notes.handlers = [_Notes()]
+    notes.setLevel(logging.INFO)
+    try:
+        build_app(arguments[0] if arguments else None)(arguments, prog_name="dvindex")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return 130
+    except (DvindexError, OSError, MemoryError) as error:
+        _say(f"Error: {error or 'out of memory.'}")
+        return 1
+    finally:
+        notes.handlers = handlers
+        notes.setLevel(level)
+    return 0
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    status = run(sys.argv[1:])
+    if status == 130:
+        _say("Interrupted. The index is intact, and the same command carries on.")
+        sys.stderr.flush()
+        os._exit(status)  # without waiting for worker threads
+    sys.exit(status)

@@ -1,0 +1,126 @@
+"""Options that several commands share."""
+
+import inspect
+import os
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from dvindex.cli.output import Output
+
+if TYPE_CHECKING:
+    from dvindex.index import Index
+
+Command = Callable[..., None]
+
+Db = Annotated[Path, Argument(metavar="DB", help="The index file.", show_default=False)]
+WordArgument = Annotated[str, Argument(metavar="WORD", help="Such as bank or bank/NOUN.", show_default=False)]
+SpaceName = Annotated[str, Option("--space", metavar="NAME", help="The space.")]
+SpaceNames = Annotated[
+    list[str] | None,
+    Option("--space", metavar="NAME", help="A space; repeat for several. [default: default]"),
+]
+Count = Annotated[int, Option("-n", min=0, help="How many rows.")]
+Pos = Annotated[str | None, Option(metavar="TAG", help="The part of speech of words typed without one.")]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="CONDITION", help="A subcorpus: genre=news,interview or year>=1900. Repeats mean AND."),
+]
+
+
+def output(
+    as_json: Annotated[bool, Option("--json", help="An array of objects.")] = False,
+    tsv: Annotated[bool, Option("--tsv", help="Exact text, for programs.")] = False,
+    csv: Annotated[bool, Option("--csv", help="For spreadsheets.")] = False,
+) -> Output:
+    chosen = [name for name, given in (("json", as_json), ("tsv", tsv), ("csv", csv)) if given]
+    if len(chosen) > 1:
+        raise typer.BadParameter("give only one of --json, --tsv and --csv")
+    return Output(chosen[0] if chosen else "table")
+
+
+def index(
+    db: Db,
+    wait: Annotated[
+        float | None,
+        Option(
+            min=0,
+            metavar="SECONDS",
+            envvar="DVINDEX_WAIT",
+            help="How long to wait for a busy index. [default: 10]",
+        ),
+    ] = None,
+    threads: Annotated[int | None, Option(min=1, metavar="N", help="[default: all cores]")] = None,
+    memory_limit: Annotated[
+        str | None, Option(metavar="SIZE", help="DuckDB's share of memory, such as 1GB.")
+    ] = None,
+) -> "Index":
+    from dvindex.index import Index
+
+    return Index(os.fspath(db), write=True, wait=wait, threads=threads, memory_limit=memory_limit)
+
+
+def weighting(
+    association: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="frequency, binary, log, g2, positive-g2, log-g2, pmi, ppmi, lin-mi, lmi, t-score or log-dice.",
+        ),
+    ] = None,
+    smoothing: Annotated[
+        float | None, Option(help="PMI's exponent on context frequencies, such as 0.75.")
+    ] = None,
+    shift: Annotated[float | None, Option(metavar="K", help="Subtract ln K from PMI.")] = None,
+    similarity: Annotated[
+        str | None,
+        Option(metavar="NAME", help="cosine, lin, jaccard, weighted-jaccard, euclidean, l1, kl or skew."),
+    ] = None,
+    dimensions: Annotated[
+        int | None, Option(min=0, metavar="N", help="Keep the N most frequent basis elements; 0 keeps all.")
+    ] = None,
+    min_count: Annotated[
+        int | None,
+        Option(min=0, metavar="N", help="The fewest tokens that a word needs. [default: by corpus size]"),
+    ] = None,
+    stop_words: Annotated[Path | None, Option(metavar="FILE", help="Words to leave out as contexts.")] = None,
+    svd: Annotated[int | None, Option(min=0, metavar="N", help="Reduce to N dimensions; 0 does not.")] = None,
+    svd_exponent: Annotated[float | None, Option(help="The power of the singular values.")] = None,
+    svd_skip: Annotated[int | None, Option(min=0, metavar="N", help="Drop the first N dimensions.")] = None,
+    svd_row_weight: Annotated[
+        float | None, Option(help="Weight rows by this power of their frequency.")
+    ] = None,
+) -> dict[str, Any]:
+    return {name: value for name, value in locals().items() if value is not None}
+
+
+_GROUPS: dict[str, Callable[..., Any]] = {"index": index, "weighting": weighting, "output": output}
+
+
+def with_groups(command: Command) -> Command:
+    """Let a parameter named after one of the functions above stand for that function's options and get its result."""
+    own = inspect.signature(command).parameters
+    groups = {name: inspect.signature(make).parameters for name, make in _GROUPS.items() if name in own}
+
+    @wraps(command)
+    def expanded(**given: Any) -> None:
+        made = {
+            name: _GROUPS[name](**{each: given.pop(each) for each in members})
+            for name, members in groups.items()
+        }
+        command(**given, **made)
+
+    parameters = [each for name, each in own.items() if name not in groups]
+    shared = [each for name in ("weighting", "output", "index") for each in groups.get(name, {}).values()]
+    ordered = (
+        [each for each in shared if each.name == "db"]
+        + parameters
+        + [each for each in shared if each.name != "db"]
+    )
+    expanded.__signature__ = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in ordered])  # type: ignore[attr-defined]
+    expanded.__annotations__ = {each.name: each.annotation for each in ordered}
+    return expanded

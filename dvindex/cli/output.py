@@ -1,0 +1,90 @@
+"""Rows on standard output."""
+
+import json
+import math
+import os
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dvindex.spreadsheet import cell_text, write_csv, write_tsv
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def printable(text: str) -> str:
+    """A corpus must not be able to send commands to the terminal."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def short_path(path: object) -> str:
+    return str(path).removeprefix(os.getcwd() + os.sep)
+
+
+def _shown(name: str, value: Any) -> str:
+    if isinstance(value, float):
+        whole = "frequency" in name and value.is_integer()
+        return f"{value:.0f}" if whole else f"{value:.3f}" if not 0 < abs(value) < 0.001 else f"{value:.1e}"
+    return printable(short_path(value) if name in ("path", "source") and value else cell_text(value))
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN."""
+    if isinstance(value, dict):
+        return {str(key): _finite(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@dataclass(frozen=True)
+class Output:
+    format: str
+
+    @property
+    def is_table(self) -> bool:
+        return self.format == "table"
+
+    def rows(self, rows: Sequence[Mapping[str, Any]], columns: Sequence[str] = ()) -> None:
+        """A table for people shows only `columns`, if they are given. The other formats have everything."""
+        everything = list(dict.fromkeys(name for row in rows for name in row)) or list(columns)
+        header = list(columns) if columns and self.is_table else everything
+        self.cells(header, ([row.get(name) for name in header] for row in rows))
+
+    def cells(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        if self.is_table:
+            print_table(header, list(rows))
+        elif self.format == "json":
+            lines = (
+                json.dumps(_finite(dict(zip(header, row, strict=True))), ensure_ascii=False, default=str)
+                for row in rows
+            )
+            print("[" + ",\n ".join(lines) + "]")
+        else:
+            (write_csv if self.format == "csv" else write_tsv)(sys.stdout, header, rows)
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    columns = []
+    for i, name in enumerate(header):
+        texts = [printable(name), *(_shown(name, row[i]) for row in rows)]
+        size = max(map(width, texts))
+        numeric = any(isinstance(row[i], int | float) for row in rows)
+        texts.insert(1, "-" * (size if numeric or i < len(header) - 1 else min(size, 40)))
+        columns.append(
+            [
+                " " * (size - width(text)) + text if numeric else text + " " * (size - width(text))
+                for text in texts
+            ]
+        )
+    sys.stdout.writelines("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True))

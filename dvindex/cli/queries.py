@@ -1,0 +1,152 @@
+"""Commands that ask a space."""
+
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from dvindex.cli.options import Count, Pos, SpaceName, SpaceNames, WordArgument
+from dvindex.cli.output import Output
+from dvindex.errors import notes
+
+if TYPE_CHECKING:
+    from dvindex.index import Index
+
+Out = Annotated[Path, Argument(metavar="OUT", help="The file to write.", show_default=False)]
+WordList = Annotated[Path | None, Option("--words", metavar="FILE", help="Only these words, one a line.")]
+SamePos = Annotated[bool, Option("--same-pos", help="Only neighbours with the word's part of speech.")]
+
+
+def similar(
+    index: "Index", word: WordArgument, weighting: dict[str, Any], output: Output,
+    n: Count = 10, space: SpaceName = "default", pos: Pos = None, same_pos: SamePos = False,
+) -> None:  # fmt: skip
+    """List a word's nearest neighbours.
+
+    \b
+    dvindex similar corpus.duckdb lorry -n 20
+    """
+    found = index.space(space, **weighting).most_similar(word, n, pos=pos, same_pos=same_pos)
+    output.cells(
+        ("word", "pos", "score"), [(str(neighbour), neighbour.pos, score) for neighbour, score in found]
+    )
+
+
+def compare(
+    index: "Index",
+    weighting: dict[str, Any],
+    output: Output,
+    words: Annotated[list[str] | None, Argument(metavar="[WORD WORD]", show_default=False)] = None,
+    why: Annotated[
+        bool, Option("--why", help="List the shared contexts, and each one's share of the score.")
+    ] = False,
+    pairs: Annotated[Path | None, Option(metavar="FILE", help="Score a table of pairs instead.")] = None,
+    n: Annotated[
+        int | None, Option("-n", min=0, help="How many contexts. [default: 20 in a table, else all]")
+    ] = None,
+    spaces: SpaceNames = None,
+    pos: Pos = None,
+) -> None:
+    """Score two words, or a list of pairs.
+
+    \b
+    dvindex compare corpus.duckdb lorry truck --why
+    dvindex compare corpus.duckdb --pairs pairs.csv --space default --space window --csv
+    """
+    words, spaces = words or [], list(dict.fromkeys(spaces or ["default"]))
+    if len(words) != (0 if pairs else 2) or (why and (pairs or len(spaces) > 1)):
+        raise typer.BadParameter("give two words or --pairs FILE; --why takes two words and one space")
+    if pairs:
+        output.rows(index.compare_pairs(pairs, spaces, pos=pos, **weighting))
+    elif not why:
+        output.rows(
+            [index.space(name, **weighting).compare(*words, pos=pos)[0] | {"space": name} for name in spaces]
+        )
+    else:
+        rows = index.space(spaces[0], **weighting).compare(*words, pos=pos, why=True)
+        shown = rows[: 20 if n is None and output.is_table else n]
+        total, listed = (sum(row["share"] for row in each) for each in (rows, shown))
+        notes.info(
+            f"The score is {total:.3f}, from {len(rows):,} shared contexts; these {len(shown):,} give {listed:.3f} of it."
+        )
+        output.rows(shown, ("basis", "share", "frequency1", "frequency2"))
+
+
+def contexts(
+    index: "Index", word: WordArgument, weighting: dict[str, Any], output: Output,
+    n: Count = 20, space: SpaceName = "default", pos: Pos = None,
+) -> None:  # fmt: skip
+    """List a word's most strongly associated contexts.
+
+    \b
+    dvindex contexts corpus.duckdb lorry --association log-dice
+    """
+    output.rows(index.space(space, **weighting).contexts(word, n, pos=pos), ("basis", "frequency", "score"))
+
+
+def _wrote(paths: list[Path]) -> None:
+    notes.info(f"Wrote {', '.join(map(str, paths))}.")
+
+
+def thesaurus(
+    index: "Index",
+    out: Out,
+    weighting: dict[str, Any],
+    n: Annotated[int, Option("-n", min=1, help="How many neighbours for each word.")] = 20,
+    space: SpaceName = "default",
+    pos: Annotated[
+        str | None, Option(metavar="TAG", help="Only words and neighbours with this part of speech.")
+    ] = None,
+    same_pos: SamePos = False,
+    words: WordList = None,
+) -> None:
+    """Write the nearest neighbours of every word, as .tsv, .csv or .parquet.
+
+    \b
+    dvindex thesaurus corpus.duckdb nouns.tsv --pos NOUN
+    """
+    _wrote(index.space(space, **weighting).thesaurus(out, n, pos=pos, same_pos=same_pos, words=words))
+
+
+def export(
+    index: "Index",
+    out: Out,
+    weighting: dict[str, Any],
+    space: SpaceName = "default",
+    words: WordList = None,
+    occurrences: Annotated[
+        str | None, Option(metavar="WORD", help="A row for each occurrence of this word, with its sentence.")
+    ] = None,
+) -> None:
+    """Write the matrix: .npz, .mtx, .parquet, .tsv, .csv, or word2vec's .txt and .bin.
+
+    \b
+    dvindex export corpus.duckdb matrix.npz
+    dvindex export corpus.duckdb vectors.bin --svd 300
+    """
+    _wrote(index.space(space, **weighting).export(out, words=words, occurrences=occurrences))
+
+
+def _plain(value: Any) -> Any:
+    """DuckDB's integer sums arrive as decimals."""
+    if isinstance(value, Decimal):
+        return int(value) if value.as_tuple().exponent == 0 else float(value)
+    return value
+
+
+def sql(
+    index: "Index", query: Annotated[str, Argument(metavar="QUERY", show_default=False)], output: Output
+) -> None:
+    """Run a read-only SQL query.
+
+    \b
+    dvindex sql corpus.duckdb "FROM association WHERE target = 'lorry' ORDER BY g2 DESC LIMIT 5"
+    """
+    table = index.sql(query)
+    batches = (
+        zip(*(column.to_pylist(maps_as_pydicts="lossy") for column in batch.columns), strict=True)
+        for batch in table.to_batches(10_000)
+    )
+    output.cells(table.column_names, ([_plain(value) for value in row] for batch in batches for row in batch))

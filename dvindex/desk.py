@@ -1,0 +1,222 @@
+"""The linguist's queries: sketches, examples, lists of pairs, and shifts between subcorpora."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dvindex.errors import DvindexError, check_choice, notes, some
+from dvindex.files import StrPath
+from dvindex.spaces.catalogue import read_catalogue
+from dvindex.spaces.definition import ASSOCIATIONS, Counting
+from dvindex.spaces.subcorpus import conditions
+from dvindex.store.database import Database, one
+from dvindex.text import Word
+
+if TYPE_CHECKING:
+    from dvindex.derived import Derived
+    from dvindex.profiles.examples import Page
+    from dvindex.space import Space
+
+Row = dict[str, Any]
+Where = str | Iterable[str] | None
+
+
+class Desk:
+    """The half of `Index` that only asks."""
+
+    database: Database
+
+    @cached_property
+    def _derived(self) -> "Derived":
+        from dvindex.derived import Derived
+
+        return Derived(self.database)
+
+    def space(self, name: str = "default", **weighting: Any) -> "Space":
+        """A space, with any options that shape its vectors overridden: association, similarity, dimensions, svd and so on."""
+        from dvindex.space import Space
+
+        if any(value is not None for value in weighting.values()):
+            from dvindex.spaces.presets import weighting_options
+
+            return Space(self._derived, name, weighting_options(weighting))
+        return Space(self._derived, name, {})
+
+    def lookup(self, word: str, *, pos: str | None = None, where: Where = None) -> list[Row]:
+        """The corpus word that a typed one stands for, then its other parts of speech: `word`, `pos`, `tokens`, `per_million`."""
+        lexicon = self._derived.concordance(Counting(where=conditions(where))).lexicon
+        (number,) = lexicon.find(word, pos=pos)
+        others = sorted(
+            lexicon.entries(lexicon.spellings[number]),
+            key=lambda each: (each != number, -lexicon.tokens[each]),
+        )
+        return _word_rows(lexicon, others)
+
+    def complete(self, prefix: str, n: int = 10, *, where: Where = None) -> list[Row]:
+        """The most frequent words that begin so, as `lookup` gives them."""
+        lexicon = self._derived.concordance(Counting(where=conditions(where))).lexicon
+        return _word_rows(lexicon, lexicon.starting_with(prefix, n))
+
+    def sketch(
+        self,
+        word: str,
+        n: int = 10,
+        *,
+        versus: str | None = None,
+        pos: str | None = None,
+        where: Where = None,
+        relation: str | None = None,
+        association: str = "log-dice",
+        min_frequency: int = 1,
+        min_documents: int = 1,
+    ) -> list[Row]:
+        """The best n collocates under each relation, or with `versus` those of two words side by side."""
+        from dvindex.profiles.sketch import SketchOptions, sketch, sketch_difference
+
+        check_choice(
+            "association for a sketch", association, [each for each in ASSOCIATIONS if each != "lin-mi"]
+        )
+        options = SketchOptions(n, association, min_frequency, min_documents, relation)
+        with self.database.reading() as connection:
+            concordance = self._derived.concordance(Counting(where=conditions(where)))
+            if versus is None:
+                rows = sketch(connection, concordance, concordance.lexicon.find(word, pos=pos)[0], options)
+            else:
+                rows = sketch_difference(
+                    connection, concordance, concordance.lexicon.find(word, versus, pos=pos), options
+                )
+            if one(connection, "SELECT count(*) FROM dv_sources WHERE scheme = 'unknown'"):
+                notes.warning(
+                    "Sources with an unknown label scheme have no part in sketches. See `dvindex info`."
+                )
+            return rows
+
+    def examples(
+        self,
+        word: str,
+        context: str | None = None,
+        n: int | None = 20,
+        *,
+        relation: str | None = None,
+        space: str | None = None,
+        pos: str | None = None,
+        where: Where = None,
+        offset: int = 0,
+        sample: int | None = None,
+        seed: int = 0,
+    ) -> "Page":
+        """The sentences behind a word, a sketch line (`context`, `relation`) or a cell (`context`, `space`); one row a hit."""
+        from dataclasses import replace
+
+        from dvindex.profiles.evidence import cell_examples, line_examples, word_examples
+        from dvindex.profiles.examples import Paging
+
+        if space and relation:
+            raise DvindexError("--relation names a sketch line and --space a cell. Give one of them.")
+        if min(offset, seed, n or 0, sample or 0) < 0:
+            raise DvindexError("n, offset, sample and seed cannot be negative.")
+        paging = Paging(n if sample is None else None, offset, sample, seed)
+        with self.database.reading() as connection:
+            counting = Counting()
+            if space:
+                definition = read_catalogue(connection).space(space).definition
+                part = next(
+                    (
+                        i
+                        for i in range(len(definition.parts))
+                        if (context or "").startswith(definition.prefix(i))
+                    ),
+                    0,
+                )
+                counting, context = (
+                    definition.parts[part],
+                    context and context.removeprefix(definition.prefix(part)),
+                )
+            counting = replace(counting, where=conditions([*counting.where, *conditions(where)]))
+            concordance = self._derived.concordance(counting)
+            lexicon = concordance.lexicon
+            (number,) = lexicon.find(word, pos=pos, quiet=counting.targets != "lemma-pos")
+            target = lexicon.word(number) if counting.targets == "lemma-pos" else Word(lexicon.word(number))
+            if space and context is not None:
+                return cell_examples(connection, concordance, counting, target, context, paging)
+            if context is None and relation is None:
+                return word_examples(connection, concordance, lexicon.entries(target, target.pos), paging)
+            return line_examples(connection, concordance, number, context, relation, paging)
+
+    def sentence(self, sentence_id: int) -> Row:
+        """A sentence's `text`, `source` and `meta`, with its `tokens`, `edges` and `canonical_edges`."""
+        from dvindex.profiles.examples import sentence_graph
+
+        with self.database.reading() as connection:
+            return sentence_graph(connection, sentence_id)
+
+    def compare_pairs(
+        self,
+        pairs: StrPath | Iterable[Sequence[str]],
+        spaces: Sequence[str] = ("default",),
+        *,
+        pos: str | None = None,
+        **weighting: Any,
+    ) -> list[Row]:
+        """Each pair's row, in order, with its `score`, or a column for each of several spaces. An unknown word gives None."""
+        from dvindex.pairs import given_pairs, read_pairs
+
+        names = dict(zip(spaces, spaces if len(spaces) > 1 else ["score"], strict=True))
+        if isinstance(pairs, str | Path):
+            table, listed, others = read_pairs(pairs)
+            titles = {
+                i: table.header[i] if table.header and table.header[i] else f"column{i + 1}" for i in others
+            }
+            taken = {"word1", "word2", "unknown", *names.values()}
+            titles = {i: f"given_{title}" if title.lower() in taken else title for i, title in titles.items()}
+        else:
+            listed, titles = given_pairs(pairs), {}  # type: ignore[arg-type]
+        rows: list[Row] = [
+            {"word1": str(first), "word2": str(second)}
+            | {title: row.cells[i] for i, title in titles.items() if row}
+            for first, second, row in listed
+        ]
+        unknown: list[set[str]] = [set() for _ in rows]
+        for name, title in names.items():
+            vectors = self.space(name, **weighting).vectors()
+            for pair, row, missing in zip(listed, rows, unknown, strict=True):
+                own = {word for word in pair[:2] if not vectors.lexicon.has(word, pos)}  # type: ignore[arg-type]
+                row[title] = (
+                    None
+                    if own
+                    else vectors.search.score(
+                        *vectors.lexicon.find(pair.first, pair.second, pos=pos, quiet=True)
+                    )
+                )
+                missing |= own  # type: ignore[arg-type]
+        if any(unknown):
+            words = sorted(set().union(*unknown))
+            notes.info(
+                f"{sum(map(bool, unknown)):,} of {len(rows):,} pairs lack a score. Unknown or too rare: {some(words, 10)}."
+            )
+        return [
+            row | {"unknown": ", ".join(sorted(missing)) or None}
+            for row, missing in zip(rows, unknown, strict=True)
+        ]
+
+    def shift(
+        self, first: str, second: str, n: int = 20, *, pos: str | None = None, min_count: int | None = None
+    ) -> list[Row]:
+        """The words whose contexts differ most between two spaces, with what they gain and lose in the second."""
+        from dvindex.vectors.shift import shifted_words
+
+        with self.database.reading():
+            return shifted_words(
+                *(self.space(name, min_count=min_count).vectors() for name in (first, second)), n, pos
+            )
+
+
+def _word_rows(lexicon: Any, numbers: Iterable[int]) -> list[Row]:
+    total = lexicon.tokens.sum()
+    found = ((lexicon.word(number), int(lexicon.tokens[number])) for number in numbers)
+    return [
+        {"word": str(word), "pos": word.pos, "tokens": tokens, "per_million": float(1e6 * tokens / total)}
+        for word, tokens in found
+        if tokens
+    ]

@@ -1,0 +1,187 @@
+"""Finding the word that a user typed."""
+
+import bisect
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from dvindex.arrays import Array
+from dvindex.errors import UnknownWordError, check_choice, notes
+from dvindex.text import TAGS, UNIVERSAL_TAGS, Word, loosen, normalise
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_LOOSENED_BYTES = np.array([byte > 127 or chr(byte) in "#|" or chr(byte).isupper() for byte in range(256)])
+_NAME_ADVANTAGE = (
+    20  # a common word wins unless the name is so much more frequent that it is the name, mistagged
+)
+
+
+class Strings:
+    """Strings as one run of bytes, which a cache can map without reading it, and without Arrow."""
+
+    def __init__(self, arrays: dict[str, Array], name: str) -> None:
+        self._bytes, self._bounds = arrays[f"{name}_bytes"].data, arrays[f"{name}_bounds"].data
+
+    def __len__(self) -> int:
+        return len(self._bounds) - 1
+
+    def __getitem__(self, index: int) -> str:
+        return str(self._bytes[self._bounds[index] : self._bounds[index + 1]], "utf-8")
+
+    def to_arrow(self) -> "pa.Array":
+        import pyarrow as pa
+
+        return pa.Array.from_buffers(
+            pa.string(), len(self), [None, pa.py_buffer(self._bounds), pa.py_buffer(self._bytes)]
+        )
+
+
+@dataclass
+class Lexicon:
+    """Words in order of spelling and tag, so that a word's number also breaks ties."""
+
+    arrays: dict[str, Array]  # word_bytes, word_bounds, word_tag, word_tokens
+    usable: Array | None = None  # which words have anything to show
+    keep_case: bool = False
+    # For a word that is missed: the lemmas of a form, and why a word is missing.
+    lemmas_of: Callable[[str], Iterable[Word]] = lambda _: ()
+    why_missing: Callable[[Word], str | None] = lambda _: None
+    unusable: str = "has no contexts in this space: none of its paths is counted here"
+
+    def __post_init__(self) -> None:
+        self.spellings = Strings(self.arrays, "word")
+        self.tags, self.tokens = self.arrays["word_tag"], self.arrays["word_tokens"]
+        self._marked: dict[str, list[str]] | None = None
+
+    def __len__(self) -> int:
+        return len(self.tags)
+
+    def word(self, number: int) -> Word:
+        return Word(self.spellings[number], TAGS[self.tags[number]])
+
+    def entries(self, spelling: str, pos: str | None = None) -> list[int]:
+        """The words spelt exactly so. In a space without parts of speech, any tag fits."""
+        first = last = bisect.bisect_left(self.spellings, spelling)
+        while last < len(self) and self.spellings[last] == spelling:
+            last += 1
+        return [each for each in range(first, last) if pos is None or TAGS[self.tags[each]] in (pos, "")]
+
+    def starting_with(self, prefix: str, n: int) -> list[int]:
+        prefix = normalise(prefix, self.keep_case)
+        first, last = (bisect.bisect_left(self.spellings, each) for each in (prefix, prefix + "\U0010ffff"))
+        return [first + int(i) for i in np.argsort(-self.tokens[first:last], kind="stable")[:n]]
+
+    def _loosely(self, spelling: str) -> list[str]:
+        if self._marked is None:
+            odd = np.flatnonzero(_LOOSENED_BYTES[self.arrays["word_bytes"]])
+            self._marked = {}
+            for number in np.unique(np.searchsorted(self.arrays["word_bounds"], odd, "right") - 1).tolist():
+                self._marked.setdefault(loosen(self.spellings[number]), []).append(self.spellings[number])
+        loose = loosen(spelling)
+        return list(dict.fromkeys([loose, *self._marked.get(loose, [])]))
+
+    def _guesses(self, word: Word) -> Iterator[tuple[list[int], str | None]]:
+        """Ever looser readings of a typed word, each with what to tell the user."""
+        spelling = normalise(word, self.keep_case)
+        yield self.entries(spelling, word.pos), None
+        if not word.isascii() or "I" in word:  # Turkish lowers I to ı
+            yield self.entries(normalise(word.replace("I", "ı"), self.keep_case), word.pos), None
+        lemmas = (each for each in self.lemmas_of(word) if word.pos in (None, each.pos))
+        yield (
+            [number for each in lemmas for number in self.entries(normalise(each, self.keep_case), each.pos)],
+            "as a form of",
+        )
+        spellings = [spelling.replace("_", " "), *self._loosely(spelling)]
+        yield (
+            [number for each in spellings for number in self.entries(each, word.pos)],
+            "ignoring marks and case, as",
+        )
+
+    def _candidates(self, typed: str, pos: str | None) -> tuple[list[int], str | None]:
+        word = Word.parse(typed)
+        word = Word(word, word.pos or checked_pos(pos))
+        unusable: list[int] = []
+        for numbers, how in self._guesses(word):
+            if usable := [
+                each for each in dict.fromkeys(numbers) if self.usable is None or self.usable[each]
+            ]:
+                return sorted(usable, key=self._precedence), how
+            unusable = unusable or numbers
+            # A word that is there must not be taken for another that only looks like it.
+            if how == "as a form of" and (reason := self._reason(word, unusable)):
+                raise UnknownWordError(reason)
+        raise _NoSuchWordError(word, self)
+
+    def _reason(self, word: Word, unusable: list[int]) -> str | None:
+        if unusable:
+            labels = ", ".join(self.word(each).label for each in unusable)
+            return f"{labels} {self.unusable}."
+        return self.why_missing(Word(normalise(word, self.keep_case), word.pos))
+
+    def _precedence(self, number: int) -> tuple[float, int]:
+        return -self.tokens[number] / (_NAME_ADVANTAGE if TAGS[self.tags[number]] == "PROPN" else 1), number
+
+    def has(self, typed: str, pos: str | None = None) -> bool:
+        try:
+            return bool(self._candidates(typed, pos))
+        except UnknownWordError:
+            return False
+
+    def find(self, *typed: str, pos: str | None = None, quiet: bool = False) -> list[int]:
+        """One word for each typed one. Two are taken in a part of speech that they share, if there is one."""
+        found = [self._candidates(each, pos) for each in typed]
+        chosen = [numbers[0] for numbers, _ in found]
+        if len(found) == 2:
+            pairs = [(a, b) for a in found[0][0] for b in found[1][0] if self.tags[a] == self.tags[b]]
+            chosen = list(
+                min(
+                    pairs,
+                    key=lambda pair: -self._precedence(pair[0])[0] * self._precedence(pair[1])[0],
+                    default=chosen,
+                )
+            )
+        for text, number, (numbers, how) in zip(typed, chosen, found, strict=True):
+            if how and not quiet:
+                notes.info(f"{text!r} is not a word here; taken {how} {self.word(number).label}.")
+            if len(numbers) > 1 and not quiet:
+                others = ", ".join(
+                    f"{self.word(each).label} ({self.tokens[each]:,})" for each in numbers if each != number
+                )
+                notes.info(
+                    f"Using {self.word(number).label} ({self.tokens[number]:,} tokens). Also: {others}."
+                )
+        return chosen
+
+    def nearest_spellings(self, word: str) -> Sequence[str]:
+        import difflib
+
+        frequent = np.argsort(-self.tokens, kind="stable")[:40_000].tolist()
+        return difflib.get_close_matches(
+            normalise(word)[:100], {self.spellings[each] for each in frequent}, n=5, cutoff=0.65
+        )
+
+
+class _NoSuchWordError(UnknownWordError):
+    """Suggestions take time, and a list of pairs never asks for them."""
+
+    def __init__(self, word: Word, lexicon: Lexicon) -> None:
+        self.word, self.lexicon = word, lexicon
+
+    def __str__(self) -> str:
+        word, lexicon = self.word, self.lexicon
+        if not len(lexicon):
+            return f"Unknown word {word.label!r}: there are no words to look in. See `dvindex info`."
+        others = [lexicon.word(each).label for each in lexicon.entries(normalise(word, lexicon.keep_case))]
+        nearest = others or lexicon.nearest_spellings(word)
+        return f"Unknown word {word.label!r}." + (f" Did you mean: {', '.join(nearest)}?" if nearest else "")
+
+
+def checked_pos(pos: str | None) -> str | None:
+    if pos is None:
+        return None
+    check_choice("part of speech", pos.upper(), UNIVERSAL_TAGS)
+    return pos.upper()

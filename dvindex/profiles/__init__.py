@@ -1,0 +1,1 @@
+"""Word sketches and the sentences behind a count."""

@@ -1,0 +1,45 @@
+"""Plain names for the canonical relations."""
+
+# What a word's dependents are called, and what its heads are called, in the order in which a sketch shows them.
+_HEADINGS = {
+    "obj": ("objects", "object of"),
+    "nsubj": ("subjects", "subject of"),
+    "amod": ("modified by", "modifies"),
+    "advmod": ("modified by", "modifies"),
+    "compound": ("modified by noun", "modifies noun"),
+    "conj": ("and/or", "and/or"),
+    "iobj": ("indirect objects", "indirect object of"),
+    "poss": ("possessors", "possessor of"),
+    "xcomp": ("complements", "complement of"),
+    "preposition": ("", ""),
+    "obl": ("obliques", "oblique of"),
+    "nmod": ("noun attributes", "attribute of"),
+    "appos": ("in apposition", "in apposition"),
+    "ccomp": ("complement clauses", "complement clause of"),
+    "relcl": ("relative clauses", "relative clause of"),
+    "acl": ("attributive clauses", "attributive clause of"),
+    "advcl": ("adverbial clauses", "adverbial clause of"),
+    "nummod": ("numbers", "number of"),
+    "det": ("determiners", "determiner of"),
+    "case": ("prepositions", "preposition of"),
+    "aux": ("auxiliaries", "auxiliary of"),
+    "cop": ("copulas", "copula of"),
+    "mark": ("subordinators", "subordinator of"),
+    "cc": ("conjunctions", "conjunction of"),
+    "expl": ("expletives", "expletive of"),
+    "fixed": ("fixed expressions", "fixed expressions"),
+    "dep": ("other dependents", "other heads"),
+}
+_PLACE = {heading: i for i, pair in reversed(list(enumerate(_HEADINGS.values()))) for heading in pair}
+
+
+def heading_of(relation: str, upwards: bool) -> str:
+    """`with ...` lists what follows the preposition, and `... with` what goes before it."""
+    _, _, preposition = relation.partition(":")
+    if preposition:
+        return f"... {preposition}" if upwards else f"{preposition} ..."
+    return _HEADINGS.get(relation, _HEADINGS["dep"])[upwards]
+
+
+def place_of(heading: str) -> int:
+    return _PLACE.get(heading, _PLACE[""])

@@ -1,0 +1,1 @@
+"""Weighted matrices, SVD, similarity and export."""

@@ -1,0 +1,204 @@
+"""From the fact table to a weighted sparse matrix, the same whatever the order in which it was filled."""
+
+import numpy as np
+import pyarrow as pa
+
+from dvindex.arrays import Array, sum_by, tally
+from dvindex.columns import flat, join, packed, to_numpy
+from dvindex.parallel import in_parallel
+from dvindex.spaces.association import associate
+from dvindex.spaces.catalogue import Part, StoredSpace
+from dvindex.spaces.definition import Counting, Weighting
+from dvindex.spaces.lookup import counted_words
+from dvindex.store.database import Connection, one, scratch
+from dvindex.store.tables import fetch
+from dvindex.text import normalise
+
+_CHUNK_CELLS = 1 << 20
+_MERGE_CELLS = 30_000_000
+
+
+def build_matrix(connection: Connection, space: StoredSpace, weighting: Weighting) -> dict[str, Array]:
+    """A lexicon of the words that are frequent enough, and a CSR matrix with a row for each, perhaps empty.
+
+    Cells that weigh nothing are kept, with their frequency. Columns come in order of falling marginal.
+    """
+    first = f"counts_id = {space.parts[0].counts_id}"
+    threshold = weighting.threshold(
+        one(connection, f"SELECT coalesce(sum(tokens), 0) FROM dv_target_sums WHERE {first}")
+    )
+    words = counted_words(connection, space.parts[0].counts_id, threshold)
+    targets = words.pop("term")
+    blocks = [
+        _Block(connection, part, counting, weighting, targets).weighted(space.definition.prefix(index))
+        for index, (part, counting) in enumerate(zip(space.parts, space.definition.parts, strict=True))
+    ]
+    for block, before in zip(blocks[1:], np.cumsum([len(block["labels"]) for block in blocks]), strict=False):
+        block["indices"] += before
+    joined = {
+        name: np.concatenate([block[name] for block in blocks]) if len(blocks) > 1 else blocks[0][name]
+        for name in ("rows", "indices", "values", "frequency", "marginals")
+    }
+    rows = joined.pop("rows")
+    if len(blocks) > 1:
+        order = np.argsort(rows, kind="stable")
+        rows, joined = (
+            rows[order],
+            joined | {name: joined[name][order] for name in ("indices", "values", "frequency")},
+        )
+    return {
+        **joined,
+        "indptr": np.searchsorted(rows, np.arange(len(targets) + 1, dtype=rows.dtype)),
+        "threshold": np.array([threshold]),
+        **packed("column", pa.concat_arrays([block["labels"] for block in blocks])),
+        **words,
+    }
+
+
+class _Block:
+    """One counting's columns."""
+
+    def __init__(
+        self, connection: Connection, part: Part, counting: Counting, weighting: Weighting, targets: Array
+    ) -> None:
+        self.connection, self.part, self.counting, self.weighting = connection, part, counting, weighting
+        self.own = f"counts_id = {part.counts_id}"
+        self.threads = one(connection, "SELECT current_setting('threads')")
+        self.terms = one(connection, "SELECT max(term_id) + 1 FROM dv_terms")
+        self.row_of = np.full(self.terms, -1, np.int32)
+        self.row_of[targets] = np.arange(len(targets))
+        target, count = map(
+            to_numpy, fetch(connection, f"SELECT target, count FROM dv_target_sums WHERE {self.own}").columns
+        )
+        self.row_sums = sum_by(target, count, self.terms)[targets]
+        *keys, count = map(
+            to_numpy,
+            fetch(connection, f"SELECT relation, context, count FROM dv_basis_sums WHERE {self.own}").columns,
+        )
+        (self.all_relations, self.all_contexts), self.all_sums = tally(keys, count)
+        self.columns = self._columns()
+        self.relation = to_numpy(self.columns["relation"])
+
+    def _columns(self) -> pa.Table:
+        weighting, sums = self.weighting, self.all_sums
+        has_words = "word" in self.counting.basis
+        stop_words = [normalise(word, self.counting.keep_case) for word in weighting.stop_words if has_words]
+        stopped = (
+            one(
+                self.connection,
+                "SELECT list(term_id) FROM dv_terms WHERE word IN (SELECT unnest(?))",
+                stop_words,
+            )
+            if stop_words
+            else None
+        )
+        kept = (sums > 0) & ~np.isin(self.all_contexts, stopped or [])
+        if 0 < weighting.dimensions < kept.sum():
+            kept &= sums >= np.partition(sums[kept], -weighting.dimensions)[-weighting.dimensions]
+        chosen = pa.table(
+            {"relation": self.all_relations[kept], "context": self.all_contexts[kept], "count": sums[kept]}
+        )
+        self.connection.register("dv_chosen", chosen)
+        columns = fetch(
+            self.connection,
+            """SELECT relation, context, count, concat(r.word, b.word, '/' || nullif(b.pos, '')) AS basis
+            FROM dv_chosen JOIN dv_terms AS r ON r.term_id = relation JOIN dv_terms AS b ON b.term_id = context
+            ORDER BY count DESC, basis""",
+        )
+        return columns[: weighting.dimensions or None]
+
+    def _place(self, chunk: pa.RecordBatch) -> list[Array]:
+        """A chunk of the fact table as rows, columns and counts, and for lin-mi its sums by row and relation."""
+        row, context, count = (
+            self.row_of.take(to_numpy(chunk["target"])),
+            to_numpy(chunk["context"]),
+            to_numpy(chunk["count"]),
+        )
+        by_relation = []
+        if self.column_of is not None:
+            column = self.column_of.take(context)
+        else:
+            relation = to_numpy(chunk["relation"])
+            column = _find(self.sorted_keys, _pair(relation, context))
+            column = np.where(column >= 0, self.key_order[column], -1) if len(self.key_order) else column
+            if self.weighting.association == "lin-mi":
+                keys, sums = tally([row[row >= 0], relation[row >= 0]], count[row >= 0])
+                by_relation = [*keys, sums]
+        kept = np.flatnonzero((row | column) >= 0)
+        return [row.take(kept), column.take(kept), count.take(kept), *by_relation]
+
+    def _cells(self) -> list[Array]:
+        context, self.column_of = to_numpy(self.columns["context"]), None
+        if self.all_relations.any():
+            keys = _pair(self.relation, context)
+            self.key_order = np.argsort(keys).astype(np.int32)
+            self.sorted_keys = keys[self.key_order]
+        else:
+            self.column_of = np.full(self.terms, -1, np.int32)
+            self.column_of[context] = np.arange(len(context))
+        query = f"SELECT target, context, count{', relation' * (self.column_of is None)} FROM dv_cells WHERE {self.own}"
+        parts = [[np.zeros(0, np.int32)] * 6]
+        for placed in in_parallel(
+            self._place, self.connection.sql(query).to_arrow_reader(_CHUNK_CELLS), self.threads
+        ):
+            parts.append(placed)
+            if sum(len(part[0]) for part in parts[1:]) > max(_MERGE_CELLS, len(parts[0][0])):
+                parts = [_merged(parts)]
+        return _merged(parts)
+
+    def weighted(self, prefix: str) -> dict:
+        weighting, total = self.weighting, int(self.all_sums.sum())
+        row, column, count, *by_relation = self._cells()
+        marginals = to_numpy(self.columns["count"])
+        column_sums = marginals.astype(np.float64)
+        if total and (weighting.smoothing, weighting.shift) != (1, 1):
+            # Smoothing and shift only change what a column is expected to hold.
+            smoothed_total = (np.sort(self.all_sums[self.all_sums > 0]) ** float(weighting.smoothing)).sum()
+            column_sums = column_sums**weighting.smoothing * (total / smoothed_total * weighting.shift)
+        relation_sums = sum_by(self.all_relations, self.all_sums, self.terms)
+        relation_keys = _pair(by_relation[0], by_relation[1])
+
+        def score(part: slice) -> Array:
+            cells = {
+                "k": count[part],
+                "r": self.row_sums.take(row[part]),
+                "c": column_sums.take(column[part]),
+            }
+            if len(relation_keys):
+                relation = self.relation.take(column[part])
+                cells["r_in_relation"] = by_relation[2][_find(relation_keys, _pair(row[part], relation))]
+                cells["n_in_relation"] = relation_sums[relation]
+            with scratch() as connection:
+                return associate(connection, weighting.association, cells, total, self.part.scale)
+
+        chunks = (slice(start, start + _CHUNK_CELLS) for start in range(0, len(count), _CHUNK_CELLS))
+        return {
+            "rows": row,
+            "indices": column,
+            "values": np.concatenate([np.zeros(0), *in_parallel(score, chunks, self.threads)]),
+            "frequency": count / self.part.scale,
+            "marginals": marginals / self.part.scale,
+            "labels": join(prefix, flat(self.columns["basis"])),
+        }
+
+
+def _pair(high: Array, low: Array) -> Array:
+    return high.astype(np.int64) << 32 | low
+
+
+def _find(ascending: Array, keys: Array) -> Array:
+    """Each key's place, or -1."""
+    place = np.searchsorted(ascending, keys)
+    return np.where(np.append(ascending, -1).take(place) == keys, place, -1).astype(np.int32)
+
+
+def _merged(parts: list[list[Array]]) -> list[Array]:
+    """Sum the runs. Cells that a removal has emptied go."""
+    merged = []
+    for start in (0, 3):
+        *keys, count = (
+            np.concatenate([part[i] for part in parts if len(part) > i]) for i in range(start, start + 3)
+        )
+        keys, count = tally(keys, count)
+        merged += [*keys, count] if count.all() else [each[count != 0] for each in (*keys, count)]
+    return merged

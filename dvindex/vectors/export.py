@@ -1,0 +1,168 @@
+"""Matrices and tables into files that appear whole or not at all, each with a record of how it was made."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse
+
+from dvindex.arrays import slices
+from dvindex.columns import flat, join, matches, packed, strings
+from dvindex.errors import DvindexError
+from dvindex.files import replacing
+from dvindex.spreadsheet import write_csv
+from dvindex.vectors.matrix import Matrix
+
+MAX_DENSE_CELLS = 250_000_000
+_CHUNK_CELLS = 2_000_000
+Record = dict[str, Any]
+
+
+def _write_tsv(path: Path, tables: Iterable[pa.Table], _record: Record | None = None) -> None:
+    """Exact text with no quoting: words hold no tabs or line breaks."""
+    with path.open("wb") as file:
+        for index, table in enumerate(tables):
+            if not index:
+                file.write("\t".join(table.column_names).encode() + b"\n")
+            cells = [pc.fill_null(pc.cast(column, pa.string()), "") for column in table.columns]
+            file.write(packed("text", join(pc.binary_join_element_wise(*cells, "\t"), "\n"))["text_bytes"])
+
+
+def _write_parquet(path: Path, tables: Iterable[pa.Table], record: Record) -> None:
+    import pyarrow.parquet
+
+    tables = iter(tables)
+    first = next(tables)
+    with pyarrow.parquet.ParquetWriter(
+        path, first.schema.with_metadata({"dvindex": json.dumps(record)})
+    ) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)
+
+
+def _write_csv(path: Path, tables: Iterable[pa.Table], _record: Record) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for index, table in enumerate(tables):
+            write_csv(
+                file, None if index else table.column_names, (row.values() for row in table.to_pylist())
+            )
+
+
+_TABLE_WRITERS = {".tsv": _write_tsv, ".parquet": _write_parquet, ".csv": _write_csv}
+
+
+def _triples(matrix: Matrix) -> Iterator[pa.Table]:
+    values, rows = matrix.values, matrix.row_table
+    names = {"word": "target", "pos": "target_pos"}
+    rows = rows.drop_columns([name for name in ("tokens",) if name in rows.column_names]).rename_columns(
+        names
+    )
+    for part in list(slices(np.diff(values.indptr), _CHUNK_CELLS)) or [slice(0, 0)]:
+        cells = values[part].tocoo()
+        table = (
+            rows[part].take(cells.row).append_column("basis", matrix.column_table["basis"].take(cells.col))
+        )
+        yield table.append_column("score", pa.array(cells.data))
+
+
+def _word2vec_keys(matrix: Matrix) -> pa.Array:
+    """The format ends a word at the first space."""
+    labels = flat(matrix.labels)
+    spaced = matches(labels, r"[\s\pZ\x{85}\x1c-\x1f]")
+    keys, taken = labels.to_pylist(), set(labels.filter(~spaced).to_pylist())
+    for index in np.flatnonzero(spaced):
+        keys[index] = "".join("_" if letter.isspace() else letter for letter in keys[index])
+        while keys[index] in taken:
+            keys[index] += "_"
+        taken.add(keys[index])
+    return strings(keys)
+
+
+def _write_word2vec(path: Path, matrix: Matrix, binary: bool) -> None:
+    filled = np.flatnonzero(np.diff(matrix.values.indptr))  # gensim would divide by a zero vector's length
+    keys, values = _word2vec_keys(matrix).take(filled), matrix.values[filled].astype("<f4")
+    rows, width = values.shape
+    with path.open("wb") as file:
+        file.write(f"{rows} {width}\n".encode())
+        for part in slices(np.full(rows, width), _CHUNK_CELLS):
+            dense = values[part].toarray()
+            if binary:
+                file.writelines(
+                    key.encode() + b" " + row.tobytes() + b"\n"
+                    for key, row in zip(keys[part].to_pylist(), dense, strict=True)
+                )
+            else:
+                bounds = np.arange(0, dense.size + 1, width, dtype=np.int32)
+                numbers = pc.binary_join(
+                    pa.ListArray.from_arrays(bounds, pc.cast(pa.array(dense.ravel()), pa.string())), " "
+                )
+                file.write(packed("text", join(keys[part], " ", numbers, "\n"))["text_bytes"])
+
+
+def _write_npz(path: Path, matrix: Matrix) -> None:
+    with path.open("wb") as file:
+        scipy.sparse.save_npz(file, matrix.values, compressed=False)
+
+
+def _write_mtx(path: Path, matrix: Matrix) -> None:
+    import scipy.io
+
+    with path.open("wb") as file:
+        scipy.io.mmwrite(file, matrix.values, symmetry="general")
+
+
+_LABELLED_BESIDE: dict[str, Callable[[Path, Matrix], None]] = {".npz": _write_npz, ".mtx": _write_mtx}
+_WORD2VEC = {".txt": False, ".vec": False, ".w2v": False, ".bin": True}
+
+
+def check_target(path: Path, index: Path, table_only: bool = False) -> None:
+    """Refuse before any work is done."""
+    suffixes = [*_TABLE_WRITERS] if table_only else [*_LABELLED_BESIDE, *_TABLE_WRITERS, *_WORD2VEC]
+    if path.suffix.lower() not in suffixes:
+        raise DvindexError(f"The suffix of {path} picks the format. Choose from: {', '.join(suffixes)}.")
+    if index in (path.resolve(), path.with_suffix(".json").resolve()):
+        raise DvindexError(f"Writing {path} would overwrite the index.")
+
+
+def _write_record(path: Path, record: Record) -> None:
+    path.write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", "utf-8")
+
+
+def write_table(path: Path, tables: Iterable[pa.Table], record: Record) -> list[Path]:
+    paths = [path, path.with_suffix(".json")]
+    with replacing(*paths) as drafts:
+        _TABLE_WRITERS[path.suffix.lower()](drafts[0], tables, record)
+        _write_record(drafts[1], record)
+    return paths
+
+
+def write_matrix(path: Path, matrix: Matrix, record: Record) -> list[Path]:
+    suffix, (rows, columns) = path.suffix.lower(), matrix.values.shape
+    record = record | {"file": path.name, "rows": rows, "columns": columns, "cells": int(matrix.values.nnz)}
+    if suffix in _TABLE_WRITERS:
+        return write_table(path, _triples(matrix), record)
+    if suffix in _WORD2VEC and "sentence_id" in matrix.row_table.column_names:
+        raise DvindexError(
+            "The word2vec formats have no room for sentences. Export occurrences as .npz, .mtx, .parquet or .tsv."
+        )
+    if suffix in _WORD2VEC and rows * columns > MAX_DENSE_CELLS:
+        raise DvindexError(
+            f"The word2vec formats are dense, and {rows:,} × {columns:,} cells would take {rows * columns * 4 / 1e9:,.1f} GB "
+            f"(the limit is {MAX_DENSE_CELLS:,} cells). Give --svd 300, or export .npz."
+        )
+    labels = (".rows.tsv", ".columns.tsv") if suffix in _LABELLED_BESIDE else ()
+    paths = [path, *(path.with_suffix(each) for each in (".json", *labels))]
+    with replacing(*paths) as drafts:
+        if labels:
+            _LABELLED_BESIDE[suffix](drafts[0], matrix)
+            _write_tsv(drafts[2], [matrix.row_table])
+            _write_tsv(drafts[3], [matrix.column_table])
+        else:
+            _write_word2vec(drafts[0], matrix, binary=_WORD2VEC[suffix])
+        _write_record(drafts[1], record)
+    return paths
