@@ -31,7 +31,7 @@ def marked(size: int, indices: Array) -> Array:
 def renumber(ids: Array, size: int) -> tuple[Array, Array]:
     """The ids in use, ascending, and each element's place among them."""
     used = np.flatnonzero(marked(size, ids))
-    place = np.zeros(size, np.int32)
+    place = np.empty(size, np.int32)
     place[used] = np.arange(len(used), dtype=np.int32)
     return used, place.take(ids)
 

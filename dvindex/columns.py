@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dvindex.arrays import Array, offsets
+from dvindex.arrays import Array, offsets, renumber
 from dvindex.text import TAGS, normalise
 
 META = pa.map_(pa.string(), pa.string())
@@ -26,7 +26,15 @@ def strings(values: Sequence[str | None]) -> pa.Array:
     return pa.array(values, pa.string())
 
 
+def coded(codes: Array, values: pa.Array) -> pa.Array:
+    """A column of few distinct strings, kept as codes so that later steps need not hash it again."""
+    return pa.DictionaryArray.from_arrays(codes.astype(np.int32), values, safe=False)
+
+
 def is_in(column: pa.Array, values: Sequence[str]) -> Array:
+    column = flat(column)
+    if isinstance(column, pa.DictionaryArray):
+        return is_in(column.dictionary, values).take(column.indices.to_numpy())
     return to_numpy(pc.is_in(column, strings(values)))
 
 
@@ -41,6 +49,9 @@ def join(*parts: pa.Array | str) -> pa.Array:
 def encode(column: pa.Array | Array) -> tuple[Array, pa.Array]:
     """Each element's code, and the distinct values that the codes stand for."""
     values = pa.array(column) if isinstance(column, np.ndarray) else flat(column)
+    if isinstance(values, pa.DictionaryArray):
+        codes, distinct = encode(values.dictionary)
+        return codes.take(values.indices.to_numpy()), distinct
     encoded = values.dictionary_encode(null_encoding="encode")
     return encoded.indices.to_numpy(), encoded.dictionary
 
@@ -49,15 +60,30 @@ def group(columns: Sequence[pa.Array | Array]) -> tuple[Array, Array]:
     """Each row's code, and for each code one row that has it."""
     key, size = np.zeros(len(columns[0]), np.int64), 1
     for column in columns:
-        codes, values = encode(column)
-        if size * len(values) >= 1 << 62:
+        codes, count = _small_codes(column)
+        if size * count >= 1 << 62:
             dense, distinct = encode(key)
             key, size = dense.astype(np.int64), len(distinct)
-        key, size = key * len(values) + codes, size * len(values)
-    codes, distinct = encode(key)
-    example = np.empty(len(distinct), np.int64)
+        key *= count
+        key += codes
+        size *= count
+    if size <= 4 * len(key):
+        used, codes = renumber(key, size)
+    else:
+        codes, used = encode(key)
+    example = np.empty(len(used), np.int64)
     example[codes] = np.arange(len(codes))
     return codes, example
+
+
+def _small_codes(column: pa.Array | Array) -> tuple[Array, int]:
+    """Codes from 0, and a bound on them. Integers are their own codes."""
+    if not isinstance(column, np.ndarray) and not pa.types.is_primitive(column.type):
+        codes, values = encode(column)
+        return codes, len(values)
+    numbers = column if isinstance(column, np.ndarray) else to_numpy(column)
+    lowest, highest = int(numbers.min(initial=0)), int(numbers.max(initial=0))
+    return np.subtract(numbers, lowest, dtype=np.int32) if lowest else numbers, highest - lowest + 1
 
 
 def encode_rows(table: pa.Table) -> tuple[Array, pa.Table]:

@@ -1,12 +1,16 @@
 """Threads for work that NumPy, Arrow and DuckDB do outside the interpreter's lock."""
 
+import queue
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import suppress
+from typing import Generic, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+_POLL_SECONDS = 0.05
 
 
 def in_parallel(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
@@ -22,3 +26,40 @@ def in_parallel(function: Callable[[T], R], items: Iterable[T], threads: int) ->
             yield running.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+class Background(Generic[T]):
+    """Draws items on a thread of its own, a bounded number ahead. Iterating gives None while none is ready."""
+
+    def __init__(self, items: Iterable[T], ahead: int, stopped: threading.Event) -> None:
+        self._queue: queue.Queue[list[T] | BaseException] = queue.Queue(ahead)
+        self._stopped = stopped
+        # A daemon, because it may be waiting on a pipe when the user interrupts.
+        threading.Thread(target=self._draw, args=(items,), daemon=True).start()
+
+    def _put(self, message: list[T] | BaseException) -> bool:
+        while not self._stopped.is_set():
+            with suppress(queue.Full):
+                self._queue.put(message, timeout=_POLL_SECONDS)
+                return True
+        return False
+
+    def _draw(self, items: Iterable[T]) -> None:
+        try:
+            if all(self._put([item]) for item in items):
+                self._put([])
+        except BaseException as error:
+            self._put(error)
+
+    def __iter__(self) -> Iterator[T | None]:
+        while not self._stopped.is_set():
+            try:
+                message = self._queue.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                yield None
+                continue
+            if isinstance(message, BaseException):
+                raise message
+            if not message:
+                return
+            yield message[0]

@@ -1,9 +1,7 @@
 """The `dvindex` program: its commands, and what becomes of errors."""
 
-import io
 import logging
 import os
-import signal
 import sys
 from typing import Annotated
 
@@ -12,6 +10,7 @@ import typer
 from dvindex.cli import corpus, demo, desk, queries, spaces
 from dvindex.cli.options import Command, with_groups
 from dvindex.cli.output import printable
+from dvindex.cli.process import prepare_process
 from dvindex.errors import DvindexError, notes
 from dvindex.version import VERSION
 
@@ -109,10 +108,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    prepare_process(sys.argv[1:])
     status = run(sys.argv[1:])
     if status == 130:
         _say("Interrupted. The index is intact, and the same command carries on.")

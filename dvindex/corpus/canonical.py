@@ -1,12 +1,15 @@
 """The rewrite of any scheme's parse into the one canonical graph."""
 
+from functools import reduce
+from operator import or_
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dvindex.arrays import Array, follow, marked, renumber
 from dvindex.batch import Batch
-from dvindex.columns import encode, is_in, join, strings, to_numpy
+from dvindex.columns import coded, group, is_in, join, strings, to_numpy
 from dvindex.corpus.parse import Parse
 from dvindex.corpus.rules import LABEL, POS, Labeller, among
 from dvindex.corpus.scheme import LABELS, PROMOTING, UNKNOWN, Scheme
@@ -43,6 +46,7 @@ class _Graph:
         self.parse, self.scheme, self.size = parse, scheme, len(parse.head)
         self.labeller = Labeller(parse, scheme)
         self.label, self.pos = self.labeller.apply()
+        self.given_pos = self.labeller.word_pos
         self.number = np.arange(self.size)
         self.head = (self.number if scheme.name == UNKNOWN else parse.head).copy()
         self.label[self.head == self.number] = LABEL["dep"]
@@ -52,15 +56,13 @@ class _Graph:
         self.phrases, self.prepositions, self.phrasal_verbs, self.particles = none, none, none, none
 
     def _with(self, labels: str) -> Array:
-        if " " not in labels:
-            return np.flatnonzero(self.label == LABEL[labels])
-        return np.flatnonzero(among(LABEL, labels).take(self.label))
+        return np.flatnonzero(reduce(or_, (self.label == LABEL[each] for each in labels.split())))
 
     def _heads_of(self, labels: str) -> Array:
         return marked(self.size, self.head[self._with(labels)])
 
     def _first_for_each_head(self, words: Array) -> Array:
-        first = np.empty(self.size, np.int64)
+        first = np.empty(self.size, np.int32)
         heads = self.head[words]
         first[heads[::-1]] = words[::-1]  # where an index repeats, NumPy keeps the last value
         return words[first[heads] == words]
@@ -133,7 +135,7 @@ class _Graph:
         passive = self._heads_of("aux:pass nsubj:pass") | by_features
         subjects = self._with("nsubj nsubj:pass")
         subjects = subjects[passive[self.head[subjects]]]
-        by = is_in(self.labeller.words, self.scheme.agent_markers.split())[type_[self.prepositions]]
+        by = self.labeller.types_with("lemma", self.scheme.agent_markers)[type_[self.prepositions]]
         by &= passive[self.head[self.phrases]] & (self.label[self.phrases] == LABEL["obl"])
         agents = np.concatenate([self._with("agent"), self.phrases[by]])
         self.phrases, self.prepositions = self.phrases[~by], self.prepositions[~by]
@@ -160,25 +162,25 @@ class _Graph:
         """The file's types, and a new one for each that has another tag or a particle in this graph."""
         labeller, given = self.labeller, self.parse.type
         count = len(labeller.lemmas)
-        particle = np.full(self.size, count, np.int32)
-        particle[self.phrasal_verbs] = given[self.particles]
-        changed = np.flatnonzero((self.pos != labeller.type_pos.take(given)) | (particle != count))
-        key = (given[changed].astype(np.int64) * (count + 1) + particle[changed]) * len(POS) + self.pos[
-            changed
-        ]
-        _, example, codes = np.unique(key, return_index=True, return_inverse=True)
-        example = changed[example]
-        type_ = given.copy()
+        differs = self.pos != self.given_pos
+        differs[self.phrasal_verbs] = True
+        changed = np.flatnonzero(differs)
+        particle = np.full(len(changed), count)
+        particle[np.searchsorted(changed, self.phrasal_verbs)] = given[self.particles]
+        codes, chosen = group([given[changed], particle, self.pos[changed]])
+        example = changed[chosen]
+        type_ = given.astype(np.int32)
         type_[changed] = count + codes
         base = np.concatenate([np.arange(count), given[example]])
         tags = strings(UNIVERSAL_TAGS)
         table = self.parse.types.set_column(1, "lemma", labeller.lemmas).take(base)
-        table = table.append_column("pos", tags.take(labeller.type_pos[base]))
+        table = table.append_column("pos", coded(labeller.type_pos[base], tags))
         table = table.append_column(
-            "canonical_pos", tags.take(np.concatenate([labeller.type_pos, self.pos[example]]))
+            "canonical_pos", coded(np.concatenate([labeller.type_pos, self.pos[example]]), tags)
         )
-        phrasal = self._phrasal_lemmas(given[example], particle[example])
-        return table.append_column("phrasal", pa.concat_arrays([pa.repeat("", count), phrasal])), type_
+        phrasal = self._phrasal_lemmas(given[example], particle[chosen])
+        which = np.concatenate([np.full(count, len(phrasal)), np.arange(len(phrasal))])
+        return table.append_column("phrasal", coded(which, pa.concat_arrays([phrasal, strings([""])]))), type_
 
     def _phrasal_lemmas(self, verb_types: Array, particle_types: Array) -> pa.Array:
         labeller = self.labeller
@@ -196,32 +198,20 @@ class _Graph:
         used, which = renumber(parse.type[self.prepositions], len(self.labeller.lemmas))
         prepositions = self.labeller.words.take(used)
         names = pa.concat_arrays([strings(LABELS), join("obl:", prepositions), join("nmod:", prepositions)])
-        name = self.label.astype(np.int64)
+        name = self.label.astype(np.int32)
         name[self.phrases] = len(LABELS) + which + len(used) * (self.label[self.phrases] == LABEL["nmod"])
-        # Two keys, since the labels, the flags and three offsets could outgrow 64 bits.
-        kind, kinds = encode(((name << 32 | parse.relation) << 1 | self.passive) << 1 | parse.space_after)
         governor = np.zeros(self.size, np.int16)
         governor[self.prepositions] = self.head[self.phrases] - self.prepositions
         head, canonical_head = (
-            (parse.head - self.number).astype(np.int16),
-            (self.head - self.number).astype(np.int16),
+            np.subtract(each, self.number, dtype=np.int16, casting="unsafe")
+            for each in (parse.head, self.head)
         )
-        if len(kinds) < 1 << 16:
-            key = (
-                np.stack([kind.astype(np.int16), head, canonical_head, governor], axis=1)
-                .view(np.int64)
-                .ravel()
-            )
-        else:
-            key = encode(np.stack([head, head, canonical_head, governor], axis=1).view(np.int64).ravel())[0]
-            key = key.astype(np.int64) << 32 | kind
-        link, distinct = encode(key)
-        example = np.empty(len(distinct), np.int64)
-        example[link] = self.number
+        flags = self.passive.view(np.int8) + 2 * parse.space_after.view(np.int8)
+        link, example = group([name, parse.relation, flags, head, canonical_head, governor])
         table = {
-            "relation": strings(parse.relations).take(parse.relation[example]),
+            "relation": coded(parse.relation[example], strings(parse.relations)),
             "head": head[example],
-            "canonical": names.take(name[example]),
+            "canonical": coded(name[example], names),
             "canonical_head": canonical_head[example],
             "governor": governor[example],
             "passive": self.passive[example],

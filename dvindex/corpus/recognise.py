@@ -108,6 +108,8 @@ class _Sample:
         if width in (8, 9, 10) and (self._fits("conllu") or self._mostly(0, r"\d+") and width == 10):
             universal = any(row[3] in UNIVERSAL_TAGS for row in self.rows)
             return "conllu" if width > 8 and (universal or self._mostly(3, "_")) else "conllx"
+        if width > 10 and self._mostly(3, "|".join(UNIVERSAL_TAGS)) and self._mostly(6, r"\d+"):
+            return "conllu"
         by_width = {
             3: ["malt-tab"],
             4: ["malt-tab"],

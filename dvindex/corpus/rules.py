@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dvindex.arrays import Array, marked
-from dvindex.columns import encode, is_in, matches, normalised
+from dvindex.columns import coded, encode, flat, is_in, matches, normalised, strings, to_numpy
 from dvindex.corpus.parse import Parse
 from dvindex.corpus.scheme import CONDITIONS, LABELS, Scheme
 from dvindex.text import UNIVERSAL_TAGS
@@ -26,10 +26,17 @@ class Labeller:
     def __init__(self, parse: Parse, scheme: Scheme) -> None:
         self.parse, self.scheme = parse, scheme
         types = parse.types
-        self.lemmas = pc.if_else(pc.equal(types["lemma"], ""), types["form"], types["lemma"]).combine_chunks()
+        missing = pc.equal(types["lemma"], "")
+        self.lemmas = flat(
+            pc.if_else(missing, types["form"], types["lemma"]) if pc.any(missing).as_py() else types["lemma"]
+        )
         self._columns = {name: encode(types[name]) for name in ("tag", "xpos", "features")}
         self._known = [scheme.known(relation) for relation in parse.relations]
         self.type_pos = self._universal_tags()
+        self.word_pos = self.type_pos.take(parse.type)
+        # Comparing bytes is many times as fast as looking each word's label up in a table.
+        self._relation = parse.relation.astype(np.min_scalar_type(len(parse.relations)))
+        self._found: dict[tuple[str, str], Array] = {}
 
     def _universal_tags(self) -> Array:
         pos = np.full(len(self.lemmas), POS["X"], np.int8)
@@ -46,11 +53,23 @@ class Labeller:
     def words(self) -> pa.Array:
         return normalised(self.lemmas)
 
+    @cached_property
+    def _named_words(self) -> pa.Array:
+        """The words that the scheme names, and "" for all others: one hash of each serves every rule."""
+        lists = [rule.get(key, "") for rule in self.scheme.rules for key in ("lemma", "head_lemma")]
+        named = strings(["", *" ".join([*lists, self.scheme.agent_markers]).split()])
+        return coded(to_numpy(pc.fill_null(pc.index_in(self.words, named), 0)), named)
+
     def types_with(self, condition: str, values: str) -> Array:
+        if (condition, values) not in self._found:
+            self._found[condition, values] = self._types_with(condition, values)
+        return self._found[condition, values]
+
+    def _types_with(self, condition: str, values: str) -> Array:
         if condition == "pos":
             return among(POS, values)[self.type_pos]
         if condition == "lemma":
-            return is_in(self.words, values.split())
+            return is_in(self._named_words, values.split())
         pattern = "|".join(re.escape(value).replace(r"\*", "[^|]*") for value in values.split())
         if condition == "features":
             codes, features = self._columns["features"]
@@ -61,9 +80,16 @@ class Labeller:
         ]
         return found[0] | found[1]
 
-    def _relations(self, labels: str) -> Array:
-        wanted = labels.lower().split()
-        return np.array([known in wanted or wanted == ["*"] for known in self._known], bool)
+    def _labelled(self, labels: str) -> Array:
+        """The words that have one of the file's labels, and a head."""
+        if ("label", labels) not in self._found:
+            wanted, found = labels.lower().split(), np.zeros(len(self._relation), bool)
+            for code, known in enumerate(self._known):
+                if known in wanted or wanted == ["*"]:
+                    found |= self._relation == code
+            words = np.flatnonzero(found)
+            self._found["label", labels] = words[self.parse.head.take(words) != words]
+        return self._found["label", labels]
 
     def _holds(self, condition: str, values: str, words: Array) -> Array:
         parse = self.parse
@@ -71,13 +97,11 @@ class Labeller:
         if condition == "side":
             return (words < heads) == (values == "left")
         if condition.endswith(("child", "sibling", "child_tag")):
-            by_tag = condition == "child_tag"
-            others = np.flatnonzero(
-                self.types_with("tag", values).take(parse.type)
-                if by_tag
-                else self._relations(values).take(parse.relation)
-            )
-            others = others[parse.head[others] != others]
+            if condition == "child_tag":
+                others = np.flatnonzero(self.types_with("tag", values).take(parse.type))
+                others = others[parse.head[others] != others]
+            else:
+                others = self._labelled(values)
             found = marked(len(parse.head), parse.head[others])[words if "child" in condition else heads]
             return found != condition.startswith("no_")
         subject = heads if condition.startswith("head_") else words
@@ -89,19 +113,13 @@ class Labeller:
         plain = np.array(
             [LABEL[scheme.labels[known]] if known else LABEL["dep"] for known in self._known], np.int8
         )
-        label, pos = plain.take(parse.relation), self.type_pos.take(parse.type)
+        label, pos = plain.take(parse.relation), self.word_pos.copy()
         open_ = np.ones(len(label), bool)
-        candidates: dict[str, Array] = {}
         for rule in scheme.rules:
-            if rule["label"] not in candidates:
-                relations = self._relations(rule["label"])
-                candidates[rule["label"]] = np.flatnonzero(
-                    relations.take(parse.relation) if relations.any() else []
-                )
-            words = candidates[rule["label"]]
+            words = self._labelled(rule["label"])
             for condition in CONDITIONS:
                 if condition in rule and len(words):
-                    words = words[self._holds(condition, rule[condition], words)]
+                    words = words.compress(self._holds(condition, rule[condition], words))
             words = words[open_[words]]
             label[words], open_[words] = LABEL[rule["becomes"]], False
             if "set_pos" in rule:

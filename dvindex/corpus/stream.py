@@ -15,7 +15,7 @@ from dvindex.corpus.parse import MAX_LINE_BYTES, MAX_SENTENCE_BYTES, MAX_SENTENC
 from dvindex.errors import InputError, NotCorpusError
 
 HEAD_BYTES = 4 << 20
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 18 << 20
 
 
 class Stream:
@@ -92,23 +92,37 @@ class Stream:
     def blocks(self, text: bytes, reader: Reader) -> Iterator[tuple[bytes, int]]:
         """Each block, and how many lines at its top are repeats from the block before."""
         carried = b""
-        if not self.finished and len(text) < BLOCK_BYTES:
-            text += self.decode(self.read_bytes(BLOCK_BYTES - len(text)))
-        while True:
-            end = len(text) if self.finished else reader.cut(text)
-            if end:
-                block = b"".join([carried, memoryview(text)[:end], b"\n" if self.finished else b""])
-                yield block, carried.count(b"\n")
-                carried = reader.carry(block)
-            elif len(text) > MAX_SENTENCE_BYTES:
+        while text or not self.finished:
+            more = (
+                b""
+                if self.finished
+                else self.decode(self.read_bytes(max(BLOCK_BYTES - len(text), BLOCK_BYTES // 2)))
+            )
+            if self.finished:
+                parts, text = [text, more, b"\n"], b""
+            elif end := self._cut(more, reader):
+                parts, text = [text, memoryview(more)[:end]], more[end:]
+            else:
+                text += more
+                end = reader.cut(text)
+                parts, text = [text[:end]], text[end:]
+            if len(text) > MAX_SENTENCE_BYTES:
                 raise InputError(
                     f"no sentence ends within {MAX_SENTENCE_BYTES >> 20} MB. The limits are "
                     f"{MAX_LINE_BYTES:,} bytes a line and {MAX_SENTENCE_WORDS:,} words a sentence.",
                     1,
                 )
-            if self.finished:
-                return
-            text = text[end:] + self.decode(self.read_bytes(BLOCK_BYTES))
+            if any(map(len, parts)):
+                block = b"".join([carried, *parts])
+                yield block, carried.count(b"\n")
+                carried = reader.carry(block)
+
+    @staticmethod
+    def _cut(data: bytes, reader: Reader) -> int:
+        """A cut found near the end, which spares copying the block. The tail begins with a whole line."""
+        start = data.find(b"\n", max(len(data) - (1 << 16), 0)) + 1
+        end = reader.cut(data[start:]) if start else 0
+        return end and start + end
 
 
 def check_utf8(block: bytes) -> None:

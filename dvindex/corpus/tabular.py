@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dvindex.arrays import Array, marked, offsets, run_starts
-from dvindex.columns import encode, group, is_in, matches, to_numpy
+from dvindex.columns import coded, encode, group, is_in, matches, to_numpy
 from dvindex.corpus.annotations import Annotations, unescape
 from dvindex.corpus.lines import Fields, Lines
 from dvindex.corpus.parse import MAX_LINE_BYTES, MAX_SENTENCE_WORDS, Fault, Parse, on_cycles
@@ -23,7 +23,11 @@ _LEXICAL = ("form", "lemma", "lempos", "tag", "xpos", "features")
 def read_tabular(layout: "Layout", block: bytes, firsts: Array) -> Parse:
     if layout.spaces:
         block = re.sub(rb"  +", b" ", block).replace(b"\n ", b"\n").lstrip(b" ").replace(b" ", b"\t")
-    lines = Lines(block)
+    spans = [
+        *_lexical_spans(layout),
+        *((place, place) for role, place in layout.place.items() if role == "form" or role not in _LEXICAL),
+    ]
+    lines = Lines(block, {column for first, last in spans for column in (first - 1, last) if column >= 0})
     blank = lines.blank()
     # Where the form comes first, `#` and `<` can be words.
     markup = True if layout.columns[0] == "id" else lines.tab_count == 0
@@ -37,6 +41,17 @@ def read_tabular(layout: "Layout", block: bytes, firsts: Array) -> Parse:
     parse.faults.sort()
     annotations.attach(parse, words.first_lines, words.last_lines, words.valid, firsts)
     return parse
+
+
+def _lexical_spans(layout: "Layout") -> list[tuple[int, int]]:
+    """The first and last of each run of columns that describe the word itself."""
+    places = sorted(layout.place[role] for role in _LEXICAL if role in layout.place)
+    structural = sorted(layout.place[role] for role in ("id", "head") if role in layout.place)
+    return [
+        (int(run[0]), int(run[-1]))
+        for run in np.split(places, np.searchsorted(places, structural))
+        if len(run)
+    ]
 
 
 class _Words:
@@ -63,16 +78,16 @@ class _Words:
     def _misshapen(self, rows: Array) -> Array:
         """The places among `rows` of lines with a wrong number of fields. Empty fields at the end do no harm."""
         lines, widest = self.lines, max(self.width, self.layout.widest)
-        fields = lines.tab_count.take(rows) + 1
-        wide = np.flatnonzero(fields > widest)
-        rest = lines.slices(lines.tabs[lines.first_tab[rows[wide]] + widest - 1], lines.ends[rows[wide]])
-        return np.union1d(np.flatnonzero(fields < self.width), wide[matches(rest, r"\S")])
-
-    def _span(self, role: str, words: Array) -> tuple[Array, Array]:
-        return Fields(self.lines, self.rows[words], self.width).span(self.place[role])
+        odd = np.flatnonzero(lines.tab_count.take(rows) != self.width - 1)
+        fields = lines.tab_count[rows[odd]] + 1
+        wide = odd[fields > widest]
+        harmful = matches(lines.text(rows[wide]), rf"^(?:[^\t]*\t){{{widest}}}.*\S") if len(wide) else []
+        return np.union1d(odd[fields < self.width], wide[harmful])
 
     def _text(self, role: str, words: Array) -> pa.Array:
-        return pc.utf8_trim_whitespace(self.lines.slices(*self._span(role, words)))
+        return pc.utf8_trim_whitespace(
+            self.lines.slices(*Fields(self.lines, self.rows[words]).span(self.place[role]))
+        )
 
     def _cell(self, role: str, word: int) -> str:
         line = self.lines.buffer[self.lines.starts[self.rows[word]] : self.lines.ends[self.rows[word]]]
@@ -81,7 +96,7 @@ class _Words:
     def _numbers(self, role: str) -> Array:
         """A column as numbers: -1 for anything else, and -2 in misshapen lines."""
         rows = np.delete(self.rows, self.misshapen) if len(self.misshapen) else self.rows
-        values = self.lines.integers(*Fields(self.lines, rows, self.width).span(self.place[role]))
+        values = self.lines.integers(*Fields(self.lines, rows).span(self.place[role]))
         if not len(self.misshapen):
             return values
         return np.insert(values, self.misshapen - np.arange(len(self.misshapen)), -2)
@@ -99,7 +114,7 @@ class _Words:
         hint = (
             "A comment needs a # in front."
             if found == 1
-            else "Does a whitespace token hold a tab or a line break?"
+            else "Is a tab missing, or does a whitespace token hold a tab or line break?"
         )
         return f"wrong column count: {found} tab-separated fields, where {self.layout.name} has {self.width} columns. {hint}"
 
@@ -108,7 +123,8 @@ class _Words:
         number = np.arange(size)
         first = np.repeat(self.starts[:-1], self.lengths)
         note = self._found.append
-        long_lines = np.flatnonzero((lines.ends - lines.starts).take(self.rows) > MAX_LINE_BYTES)
+        too_wide = lines.ends - lines.starts > MAX_LINE_BYTES
+        long_lines = np.flatnonzero(too_wide[self.rows] if too_wide.any() else [])
         note((long_lines, lambda _: f"the line is over the limit of {MAX_LINE_BYTES:,} bytes"))
         note((self.misshapen, self._column_count))
         too_long = self.starts[:-1][self.lengths > MAX_SENTENCE_WORDS]
@@ -145,9 +161,10 @@ class _Words:
         own = np.flatnonzero((self.head == number) & (heads > 0))
         cycles = np.union1d(own, on_cycles(self.head))
         note((cycles, lambda _: "the heads form a cycle"))
-        shaped = np.delete(number, self.misshapen) if len(self.misshapen) else number
-        starts, ends = self._span("form", shaped)
-        note((shaped[starts == ends], lambda _: "empty FORM"))
+        # An empty field is one whose tab follows the tab before it.
+        form = self.place["form"]
+        empty = lines.field_ends[form] == (lines.field_ends[form - 1] + 1 if form else lines.starts)
+        note((np.flatnonzero(empty.take(self.rows)), lambda _: "empty FORM"))
 
     def _faults(self) -> list[Fault]:
         """One fault for each bad sentence: the earliest, but a cycle or range only in a sentence that is whole."""
@@ -161,11 +178,12 @@ class _Words:
 
     def parse(self) -> Parse:
         faults = self._faults()
+        self._found.clear()  # its closures refer to us, and a cycle would keep the whole block in memory
         rows, head, given, lengths = self.rows, self.head, self.given, self.lengths[self.valid]
         if faults:
             kept = np.flatnonzero(np.repeat(self.valid, self.lengths))
             rows, given, head = rows[kept], given[kept], head[kept] - kept + np.arange(len(kept))
-        fields, starts = Fields(self.lines, rows, self.width), offsets(lengths)
+        fields, starts = Fields(self.lines, rows), offsets(lengths)
         type_, types = self._types(fields)
         relation, relations = np.zeros(len(rows), np.int32), [""]
         if "relation" in self.place:
@@ -189,10 +207,7 @@ class _Words:
 
     def _types(self, fields: Fields) -> tuple[Array, pa.Table]:
         """Hash the word's neighbouring columns as one string, and split only the distinct ones."""
-        places = sorted(self.place[role] for role in _LEXICAL if role in self.place)
-        structural = [self.place[role] for role in ("id", "head") if role in self.place]
-        runs = np.split(places, np.searchsorted(places, sorted(structural)))
-        spans = [(int(run[0]), int(run[-1])) for run in runs if len(run)]
+        spans = _lexical_spans(self.layout)
         encoded = [self.lines.encoded(*fields.span(*span)) for span in spans]
         codes = encoded[0][0]
         if len(spans) > 1:
@@ -215,13 +230,16 @@ class _Words:
             if self.layout.sentence_tag:
                 table[role] = unescape(table[role])
             trimmed = pc.utf8_trim(table[role], " \ufeff")
-            table[role] = pc.if_else(pc.equal(trimmed, ""), table[role], trimmed)
+            if not trimmed.equals(table[role]):
+                table[role] = pc.if_else(pc.equal(trimmed, ""), table[role], trimmed)
         for role in ("tag", "xpos", "features"):
             codes, values = encode(table[role])
             values = pc.utf8_trim_whitespace(values)
-            table[role] = pc.if_else(pc.equal(values, "_"), "", values).take(codes)
-        missing = is_in(table["lemma"], ["_", "<unknown>"]) & ~is_in(table["form"], ["_"])
-        table["lemma"] = pc.if_else(missing, "", table["lemma"])
+            table[role] = coded(codes, pc.if_else(pc.equal(values, "_"), "", values))
+        lemma = table["lemma"]
+        missing = pc.or_(pc.equal(lemma, "_"), pc.equal(lemma, "<unknown>"))
+        if missing.true_count:
+            table["lemma"] = pc.if_else(pc.and_(missing, pc.not_equal(table["form"], "_")), "", lemma)
         return pa.table(table)
 
     def _space_after(self, fields: Fields) -> Array:

@@ -1,9 +1,8 @@
 """Files to a stream of events, read ahead of the writer and worked on in parallel."""
 
-import queue
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,9 +16,11 @@ from dvindex.corpus.parse import Reader
 from dvindex.corpus.recognise import recognise
 from dvindex.errors import InputError
 from dvindex.ingest.pieces import Event, Failed, Finished, Member, Task, probe_scheme, read_block, read_pack
+from dvindex.parallel import Background
 
 Work = Callable[[], list[Event]]
 _JOB_FILES = 5_000
+_FINISHED_AHEAD = 12
 
 
 class Step(NamedTuple):
@@ -113,61 +114,28 @@ def group_files(files: Iterable[SourceFile], most_bytes: int) -> Iterator[list[S
 
 
 def read_ahead(
-    jobs: Iterable[Iterator[Step]], submit: Callable[[Work], Future[list[Event]]], at_once: int, ahead: int
-) -> Iterator[tuple[list[Event], int]]:
+    jobs: Iterable[Iterator[Step]], submit: Callable[[Work], Future[list[Event]]], workers: int, ahead: int
+) -> Generator[tuple[list[Event], int], None, None]:
     """Each step's events and size, in order, and empty lists while none is ready.
 
-    Several jobs run at once, since decompressing one file cannot keep every core busy.
+    Several jobs run at once, since decompressing one file cannot keep every core busy. Few raw blocks wait, but
+    enough finished ones that the workers need not stop while the writer writes.
     """
     stopped = threading.Event()
 
-    def produce(steps: Iterator[Step], outbox: queue.Queue[Step | BaseException | None]) -> None:
-        try:
-            for result, size in steps:
-                if stopped.is_set():
-                    return
-                outbox.put(Step(submit(result) if callable(result) else result, size))
-            outbox.put(None)
-        except BaseException as error:
-            outbox.put(error)
+    def submitted(steps: Iterator[Step]) -> Iterator[Step]:
+        return (Step(submit(result) if callable(result) else result, size) for result, size in steps)
 
-    def start(steps: Iterator[Step]) -> queue.Queue[Step | BaseException | None]:
-        outbox: queue.Queue[Step | BaseException | None] = queue.Queue(ahead)
-        # A daemon, because it may be waiting on a pipe when the user interrupts.
-        threading.Thread(target=produce, args=(steps, outbox), daemon=True).start()
-        return outbox
-
-    waiting = map(start, jobs)
-    running = deque(islice(waiting, at_once))
-    try:
+    def finished() -> Iterator[tuple[list[Event], int]]:
+        waiting = (Background(submitted(steps), ahead, stopped) for steps in jobs)
+        running = deque(islice(waiting, workers + 1))
         while running:
-            try:
-                step = running[0].get(timeout=0.05)
-            except queue.Empty:
-                yield [], 0
-                continue
-            if step is None:
-                running.popleft()
-                running.extend(islice(waiting, 1))
-            elif isinstance(step, BaseException):
-                raise step
-            else:
-                yield from _when_ready(step)
+            for result, size in filter(None, running.popleft()):
+                yield result.result() if isinstance(result, Future) else result, size  # type: ignore[misc]
+            running.extend(islice(waiting, 1))
+
+    try:
+        for found in Background(finished(), _FINISHED_AHEAD, stopped):
+            yield found or ([], 0)
     finally:
         stopped.set()
-        for outbox in running:
-            while not outbox.empty():
-                outbox.get()
-
-
-def _when_ready(step: Step) -> Iterator[tuple[list[Event], int]]:
-    result = step.result
-    while isinstance(result, Future):
-        try:
-            result = result.result(timeout=0.05)
-        except TimeoutError:
-            if result.done():  # type: ignore[union-attr]
-                result = result.result()  # type: ignore[union-attr]
-            yield [], 0
-    assert isinstance(result, list)
-    yield result, step.size

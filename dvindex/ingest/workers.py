@@ -20,8 +20,10 @@ class Workers:
         return (replace(job, files=files).steps() for files in group_files(job.files, streams.BLOCK_BYTES))
 
     def events(self, job: Job) -> Generator[tuple[list[Event], int], None, None]:
+        jobs = list(self.steps(job))
+        # With few files, each has to keep more of the workers busy.
         yield from read_ahead(
-            self.steps(job), self.executor.submit, at_once=self.count + 1, ahead=self.count + 2
+            jobs, self.executor.submit, self.count, ahead=max(2, (self.count + 1) // len(jobs))
         )
 
 

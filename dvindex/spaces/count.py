@@ -51,7 +51,7 @@ def count_batch(batch: Batch, counting: Counting) -> Counts:
 
     all_terms = pa.concat_tables(terms)
     is_word = graph.countable.take(batch.type) & ~graph.joined_particles().take(batch.link)
-    tokens = np.bincount(target[is_word], minlength=len(all_terms))
+    tokens = np.bincount(target.compress(is_word), minlength=len(all_terms))
     # Terms that nothing uses would only slow the dictionary down.
     needed = np.concatenate(
         [

@@ -28,10 +28,11 @@ class Graph:
         extra = flat(batch.sentences["extra"])
         self._extra = extra.flatten()
         self._extra_starts = batch.starts[to_numpy(pc.list_parent_indices(extra))] - 1
-        labels = flat(batch.links["canonical" if self.canonical else "relation"])
-        self._codes, relations = encode(
+        codes, labels = encode(batch.links["canonical" if self.canonical else "relation"])
+        again, relations = encode(
             pa.concat_arrays([labels, self._extra.field("relation"), strings(["prep"])])
         )
+        self._codes = np.concatenate([again[codes], again[len(labels) :]])
         self.relations: list[str] = relations.to_pylist()
 
     @cached_property
@@ -87,5 +88,8 @@ class Graph:
 def spellings(types: pa.Table, counting: Counting) -> pa.Array:
     words = types["form" if counting.targets == "form" else "lemma"]
     if counting.joins_particles:
-        words = pc.if_else(pc.equal(types["phrasal"], ""), words, types["phrasal"])
+        joined = ~is_in(types["phrasal"], [""])
+        words = pc.replace_with_mask(
+            flat(words), joined, pc.cast(flat(types["phrasal"]).filter(joined), pa.string())
+        )
     return normalised(words, counting.keep_case)

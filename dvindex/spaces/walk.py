@@ -164,7 +164,7 @@ class TemplateWalker:
         later = self._arcs(follows[1:].any(axis=0))
         firsts = []
         for index, second in enumerate(second_steps):
-            sources = marked(size, later["source"][second.take(later["symbol"])])
+            sources = marked(size, later["source"].compress(second.take(later["symbol"])))
             firsts.append(self._arcs(marked(len(first_state), beginning[which == index]), sources, "target"))
         first = {name: np.concatenate([each[name] for each in firsts]) for name in later}
         first["state"] = first_state.take(first.pop("symbol"))
@@ -175,8 +175,8 @@ class TemplateWalker:
                 later["source"]
             )
             useful |= taken
-            reached = marked(size, later["target"][taken])
-        return first, {name: column[useful] for name, column in later.items()}
+            reached = marked(size, later["target"].compress(taken))
+        return first, {name: column.compress(useful) for name, column in later.items()}
 
     def _longer_paths(self, with_arcs: bool) -> Iterator[Paths]:
         first, later = self._useful_arcs()
@@ -216,7 +216,7 @@ def walker_for(graph: Graph) -> WindowWalker | TemplateWalker:
 
 def _from_words(arcs: dict[str, Array], begin: int, end: int) -> pa.Table:
     kept = (arcs["source"] >= begin) & (arcs["source"] < end)
-    return pa.table({name: column[kept].astype(np.int32) for name, column in arcs.items()})
+    return pa.table({name: column.compress(kept).astype(np.int32) for name, column in arcs.items()})
 
 
 def _classes(kinds: list) -> tuple[Array, list]:

@@ -28,7 +28,7 @@ def intern(
     complete: Callable[[pa.Table], pa.Table] = lambda rows: rows,
 ) -> list[Array]:
     """The ids of each part's rows in a dictionary table, to which new rows are added."""
-    codes, rows = encode_rows(pa.concat_tables(parts).combine_chunks())
+    codes, rows = encode_rows(pa.concat_tables(parts).unify_dictionaries().combine_chunks())
     ids = np.full(len(rows), -1, np.int32)
     size = one(connection, f"SELECT coalesce(max({id_column}) + 1, 0) FROM {table}")
     if size:
