@@ -20,7 +20,7 @@ FROM dv_documents AS d JOIN sources AS s USING (source_id);
 
 CREATE OR REPLACE VIEW dv_words AS
 SELECT
-    sentence_id, document_id, types,
+    sentence_id, types, text,
     generate_subscripts(types, 1)::INTEGER AS position, unnest(types) AS type_id, unnest(links) AS link_id
 FROM dv_sentences;
 
@@ -31,16 +31,21 @@ SELECT
     nullif(t.features, '') AS features, nullif(t.tag, '') AS tag, l.space_after
 FROM dv_words AS w JOIN dv_types AS t USING (type_id) JOIN dv_links AS l USING (link_id);
 
+-- Where the file gave no text, it is spelt from the words. As a correlated subquery, that would be
+-- done for the whole corpus even when one sentence is asked for.
 CREATE OR REPLACE VIEW sentences AS
 SELECT
     s.sentence_id, s.document_id, s.sentence_id - f.first_sentence + 1 AS ordinal,
-    coalesce(s.text, (
-        SELECT rtrim(string_agg(t.form || CASE WHEN l.space_after THEN ' ' ELSE '' END, '' ORDER BY w.position))
-        FROM (SELECT generate_subscripts(s.types, 1) AS position, unnest(s.types) AS type_id, unnest(s.links) AS link_id) AS w
-        JOIN dv_types AS t USING (type_id) JOIN dv_links AS l USING (link_id)
-    )) AS text,
-    coalesce(s.meta, MAP {}) AS meta, s.tokens
-FROM dv_sentences AS s JOIN dv_documents AS d USING (document_id) JOIN dv_sources AS f USING (source_id);
+    coalesce(s.text, spelt.text) AS text, coalesce(s.meta, MAP {}) AS meta, s.tokens
+FROM dv_sentences AS s
+JOIN dv_documents AS d USING (document_id)
+JOIN dv_sources AS f USING (source_id)
+LEFT JOIN (
+    SELECT w.sentence_id, rtrim(string_agg(t.form || CASE WHEN l.space_after THEN ' ' ELSE '' END, '' ORDER BY w.position)) AS text
+    FROM dv_words AS w JOIN dv_types AS t USING (type_id) JOIN dv_links AS l USING (link_id)
+    WHERE w.text IS NULL
+    GROUP BY w.sentence_id
+) AS spelt USING (sentence_id);
 
 CREATE OR REPLACE VIEW words AS
 SELECT

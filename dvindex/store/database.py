@@ -36,7 +36,7 @@ def _memory_database() -> Connection:
 
 def scratch() -> Connection:
     """A connection to no file, whose queries run on the calling thread."""
-    return _memory_database().cursor()
+    return _memory_database().cursor().execute("SET enable_progress_bar = false")
 
 
 def one(connection: Connection, query: str, *parameters: object) -> Any:
@@ -141,6 +141,7 @@ class Database:
         return self.patiently(lambda: duckdb.connect(f"duckdb:{self.path}", read_only=read_only))
 
     def configure(self, connection: Connection) -> None:
+        connection.execute("SET enable_progress_bar = false")
         if self.threads != cores():
             connection.execute("SET threads = ?", [self.threads])
         if self.memory_limit:
