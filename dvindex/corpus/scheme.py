@@ -49,6 +49,7 @@ class Scheme:
     tags: dict[str, str] = field(default_factory=dict)
     subtypes: bool = False
     root: str = "root"
+    capitals: bool = False
     agent_markers: str = ""
     prefix_particles: str = ""
 
@@ -101,7 +102,7 @@ def _from_text(name: str, text: str) -> Scheme:
                     raise DvindexError(f"A rule's {key} must be a string of words.")
         for key in data:
             check_choice(
-                "key", key, ("name", "extends", "subtypes", "root", "agent_markers", "prefix_particles")
+                "key", key, ("name", "extends", "subtypes", "root", "capitals", "agent_markers", "prefix_particles")
             )
         merged = {
             "labels": base.labels | _inverted(labels),
@@ -115,10 +116,11 @@ def _from_text(name: str, text: str) -> Scheme:
 
 @lru_cache(maxsize=10_000)
 def _evidence(relation: str) -> list[float]:
-    """How far a label speaks for each scheme. The root's letter case only breaks ties."""
+    """How far a label speaks for each scheme. Letter case only breaks ties."""
     if relation.lower() == "root":
-        return [1 + 1e-4 * (load(name).root == relation) for name in RECOGNISED]
-    return [float(load(name).known(relation) is not None) for name in RECOGNISED]
+        return [1 + 1e-5 * (load(name).root == relation) for name in RECOGNISED]
+    schemes = map(load, RECOGNISED)
+    return [(each.known(relation) is not None) + 2e-5 * (each.capitals and relation.isupper()) for each in schemes]
 
 
 def recognise(parse: Parse, bounds: Array) -> list[str]:

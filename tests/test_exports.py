@@ -1,0 +1,110 @@
+"""Exports, loaded by the libraries that users load them with."""
+
+import json
+
+import numpy as np
+import pyarrow.csv
+import pyarrow.parquet
+import pytest
+import scipy.io
+import scipy.sparse
+from corpora import random_corpus, rows
+from gensim.models import KeyedVectors
+
+from dvindex import DvindexError
+from dvindex.vectors import export
+
+
+@pytest.fixture
+def index(write, new_index):
+    text = random_corpus(1, sentences=300, vocabulary=20)
+    return new_index(
+        write(
+            "a.conllu",
+            text.replace("w1\t", "học sinh\t").replace("w2\t", "học_sinh\t").replace("w3\t", '"=x\t'),
+        )
+    )
+
+
+def read_tsv(path):
+    return pyarrow.csv.read_csv(
+        path, parse_options=pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False)
+    ).to_pylist()
+
+
+@pytest.mark.parametrize(("suffix", "load"), [(".npz", scipy.sparse.load_npz), (".mtx", scipy.io.mmread)])
+def test_matrices_come_with_labels_and_a_record(index, tmp_path, suffix, load):
+    space = index.space()
+    space.export(tmp_path / f"out{suffix}")
+    matrix = space.matrix()
+    assert (load(tmp_path / f"out{suffix}") != matrix.values).nnz == 0
+    assert [f"{row['word']}/{row['pos']}" for row in read_tsv(tmp_path / "out.rows.tsv")] == matrix.rows
+    assert [row["basis"] for row in read_tsv(tmp_path / "out.columns.tsv")] == matrix.columns
+    record = json.loads((tmp_path / "out.json").read_text())
+    assert (
+        record["fingerprint"] == index.info()["fingerprint"]
+        and record["definition"]["templates"]
+        and record["version"]
+    )
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".tsv"])
+def test_triples_equal_the_view(index, tmp_path, suffix):
+    index.add_space("g", context="minimum")
+    index.space("g", association="g2").export(tmp_path / f"out{suffix}")
+    found = (
+        read_tsv(tmp_path / "out.tsv")
+        if suffix == ".tsv"
+        else pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pylist()
+    )
+    expected = rows(
+        index, "SELECT target, target_pos, basis, g2 FROM association WHERE space = 'g' AND g2 > 0"
+    )
+    assert sorted(tuple(row.values()) for row in found) == sorted(expected)
+
+
+@pytest.mark.parametrize("svd", [0, 8])
+@pytest.mark.parametrize("suffix", [".txt", ".bin"])
+def test_gensim_finds_our_neighbours(index, tmp_path, suffix, svd):
+    space = index.space(svd=svd, similarity="cosine")
+    space.export(tmp_path / f"out{suffix}")
+    vectors = KeyedVectors.load_word2vec_format(tmp_path / f"out{suffix}", binary=suffix == ".bin")
+    assert "học_sinh/NOUN" in vectors and "học_sinh/NOUN_" in vectors
+    ours, theirs = space.most_similar("w0/NOUN", 5), vectors.most_similar("w0/NOUN", topn=5)
+    assert [word.label.replace(" ", "_") for word, _ in ours] == [key.rstrip("_") for key, _ in theirs]
+    assert [score for _, score in ours] == pytest.approx([score for _, score in theirs], abs=1e-5)
+
+
+def test_a_word_list_keeps_its_order(index, write):
+    matrix = index.space().matrix(write("list.txt", "W5/VERB\r\n\r\nunheard\r\nhọc sinh\r\n"))
+    assert matrix.rows == ["w5/VERB", "học sinh/NOUN"]
+
+
+def test_occurrences_add_up_to_the_words_row(index, tmp_path):
+    space = index.space(association="frequency")
+    occurrences = space.occurrences("w5/NOUN")
+    assert np.array_equal(occurrences.values.sum(axis=0), space.matrix(["w5/NOUN"]).values.todense())
+    space.export(tmp_path / "out.npz", occurrences="w5/NOUN")
+    assert [row["text"] for row in read_tsv(tmp_path / "out.rows.tsv")] == [
+        row["text"] for row in index.examples("w5/NOUN", n=None)
+    ]
+
+
+def test_a_thesaurus_within_a_part_of_speech(index, tmp_path):
+    index.space().thesaurus(tmp_path / "out.tsv", 3, pos="verb")
+    found = read_tsv(tmp_path / "out.tsv")
+    assert {(row["pos"], row["neighbour_pos"]) for row in found} == {("VERB", "VERB")}
+    own = [(row["neighbour"], row["score"]) for row in found if row["word"] == "w0"]
+    assert own == index.space().most_similar("w0/VERB", 3, same_pos=True)
+
+
+def test_an_export_appears_whole_or_not_at_all(index, tmp_path, monkeypatch):
+    (folder := tmp_path / "out").mkdir()
+    monkeypatch.setattr(export, "MAX_DENSE_CELLS", 10)
+    for name, message in (("x.bin", "--svd"), ("x.doc", "Choose from"), ("missing/x.npz", "no folder")):
+        with pytest.raises(DvindexError, match=message):
+            index.space().export(folder / name)
+    monkeypatch.setattr(export, "_write_record", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        index.space().export(folder / "x.npz")
+    assert not list(folder.iterdir())

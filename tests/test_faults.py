@@ -1,0 +1,25 @@
+import random
+
+import pytest
+from faults import Scene
+
+
+@pytest.fixture(scope="module")
+def scene(tmp_path_factory):
+    return Scene(tmp_path_factory.mktemp("faults"))
+
+
+@pytest.mark.parametrize("command", ["ingest", "replace", "remove", "merge", "compact"])
+def test_a_killed_command_leaves_a_whole_index(scene, command):
+    rng = random.Random(command)
+    assert any(scene.kill(command, rng) for _ in range(20))
+
+
+@pytest.mark.parametrize("command", ["ingest", "compact"])
+def test_a_full_disk_is_said_plainly(scene, command):
+    assert scene.fill_the_disk(command, room=50_000) == 1
+
+
+def test_writers_and_readers_at_once(scene):
+    scene.compete()
+    assert scene.state() != scene.before

@@ -1,0 +1,90 @@
+"""Metadata, and spaces over the sentences that it selects."""
+
+import pytest
+from corpora import LORRY, cells, conllu, random_corpus, rows
+
+from dvindex import DvindexError
+
+SCORES = "SELECT * EXCLUDE (space) FROM association WHERE space = ? ORDER BY ALL"
+
+
+def said(word):
+    return f"{word}/NOUN/2/nsubj speak/VERB/0/root"
+
+
+@pytest.fixture
+def court(write, new_index):
+    text = conllu(
+        "# newdoc id = trial", "# meta::year = 1899", "# genre = court", "# speaker = Judge", said("a"),
+        "# speaker = Clerk", said("b"), said("c"),
+        "# newdoc id = tale", "# sent_id = t1", "# year = 2001", "# genre = it's, fiction", said("d"), said("e"),
+    )  # fmt: skip
+    return new_index(write("court.conllu", text))
+
+
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        (["genre=court"], "abc"),
+        (["Genre = it's, fiction"], "de"),
+        (["speaker=Judge,Clerk"], "ab"),
+        (["speaker!=Judge"], "bcde"),
+        (["year>=200", "year<1900"], "abc"),
+        (["year=2001.0"], "de"),
+        (["document=tale"], "de"),
+    ],
+)
+def test_conditions(court, where, expected):
+    court.add_space("part", where=where)
+    assert "".join(sorted(target for target, pos, _ in cells(court, "part") if pos == "NOUN")) == expected
+    assert "".join(sorted(row["collocate"] for row in court.sketch("speak", where=where))) == expected
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [
+        ("colour=red", "keys are: document, genre"),
+        ("colour!=red", "keys are"),
+        ("genre=news", "court"),
+        ("genre", "Write it like"),
+    ],
+)
+def test_unknown_keys_and_empty_selections_are_refused(court, where, message):
+    with pytest.raises(DvindexError, match=message):
+        court.add_space("part", where=where)
+    assert [row["space"] for row in court.spaces()] == ["default"]
+
+
+def test_a_subcorpus_equals_an_index_of_it_alone_and_follows_new_metadata(write, new_index):
+    a, b, c = (write(f"{name}.conllu", random_corpus(seed)) for seed, name in enumerate("abc"))
+    index = new_index(a, meta={"period": "old"})
+    index.add_space("old", where="period=old")
+    index.ingest(b, c, meta={"period": "new"})
+    assert rows(index, SCORES, "old") == rows(new_index(a), SCORES, "default")
+    assert index.ingest(b, meta={"period": "old"})[0]["status"] == "updated"
+    a.write_text(random_corpus(9))
+    index.ingest(a, b, c)
+    assert rows(index, SCORES, "old") == rows(new_index(a, b), SCORES, "default")
+
+
+def test_a_metadata_table_joins_on_files_documents_and_patterns(write, new_index, tmp_path):
+    write("corpus/novels/x.conllu", conllu("# newdoc id = one", said("a"), "# newdoc id = two", said("b")))
+    write("corpus/news_1.conllu", conllu(LORRY))
+    table = write(
+        "meta.csv",
+        "My corpus;;\r\n\r\nFile;genre;year\r\nnovels/*;fiction;1850\r\nNEWS_1;news;\r\ntwo;;1900\r\n",
+    )
+    index = new_index(tmp_path / "corpus", meta_file=table)
+    assert {name: dict(meta) for name, meta in rows(index, "SELECT name, meta FROM documents")} == {
+        "one": {"genre": "fiction", "year": "1850"},
+        "two": {"genre": "fiction", "year": "1900"},
+        "news_1.conllu": {"genre": "news"},
+    }
+
+
+def test_gum_news(shared, new_index):
+    index = new_index(shared / "corpora/gum")
+    index.add_space("news", where="genre=news")
+    assert rows(index, SCORES, "news") == rows(
+        new_index(shared / "corpora/gum/news.conllu.gz"), SCORES, "default"
+    )
