@@ -7,7 +7,7 @@ from dvindex.errors import DvindexError, check_choice
 
 FORMAT_NAMES = (
     "conllu", "conllx", "conllu-plus", "conll2008", "conll2009", "corenlp", "malt-tab",
-    "wacky", "sketch-engine", "parlamint", "korp",
+    "wacky", "sketch-engine", "parlamint", "korp", "minipar", "link-grammar",
 )  # fmt: skip
 
 

@@ -7,6 +7,7 @@ from functools import cache
 
 from dvindex.corpus.layouts import FORMATS, Layout, roles
 from dvindex.corpus.options import ReadOptions
+from dvindex.corpus.paper_parsers import paper_parser
 from dvindex.corpus.parse import Reader
 from dvindex.errors import InputError, NotCorpusError
 from dvindex.text import UNIVERSAL_TAGS
@@ -28,6 +29,8 @@ def _layout(name: str) -> Layout:
 def recognise(head: bytes, options: ReadOptions) -> Reader:
     if not (options.format or options.columns) and (found := _TEN_COLUMNS.match(head)):
         return _layout("conllu" if found[1] or found[2].decode() in UNIVERSAL_TAGS else "conllx")
+    if reader := paper_parser(head, options):
+        return reader
     sample = _Sample(head)
     layout = sample.layout(options)
     sentence_tag = options.sentence_tag or next(
