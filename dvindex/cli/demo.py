@@ -21,7 +21,8 @@ TOUR = (
     "space add DB pado-lapata",
     "contexts DB lorry -n 5 --space pado-lapata",
     "export DB matrix.npz --space pado-lapata",
-    "sql DB \"SELECT basis, frequency, g2 FROM association WHERE space = 'default' AND target = 'tea' ORDER BY g2 DESC, basis LIMIT 3\"",
+    "sql DB \"SELECT basis, frequency, g2 FROM association WHERE space = 'default' AND target = 'tea' "
+    'ORDER BY g2 DESC, basis LIMIT 3"',
 )
 
 

@@ -7,6 +7,7 @@ _CLOSED_CLASSES = {
         myself yourself himself herself itself ourselves yourselves themselves who whom whose which what
         someone anyone everyone somebody anybody everybody nobody something anything everything nothing""",
     "DET": "the a an every",
+    "ADP": "than",
     "CCONJ": "and or but nor",
     "PART": "not n't",
 }
@@ -15,6 +16,8 @@ _TAG_OF = {word: tag for tag, words in _CLOSED_CLASSES.items() for word in words
 _VERB_FORMS = {
     "left": "leave", "rose": "rise", "ground": "grind", "bit": "bite", "wound": "wind", "bore": "bear",
     "shot": "shoot", "thought": "think", "felt": "feel", "fell": "fall", "spoke": "speak", "stole": "steal",
+    "bent": "bend", "bound": "bind", "broke": "break", "drunk": "drink", "gone": "go", "rung": "ring",
+    "shook": "shake", "swore": "swear", "won": "win", "born": "bear", "means": "mean", "writing": "write",
     "'s": "be", "'re": "be", "'m": "be", "'ve": "have",
 }  # fmt: skip
 

@@ -134,6 +134,7 @@ class _Linkages:
         records.faults = [fault for fault in records.faults if fault.line > carried]
         wanted = records.valid & ~self._further_linkages() & (records.first_lines >= carried)
         kept = wanted[self.sentence] & ~self.is_wall
+        sentence = self.sentence[kept]
         between_words = kept[self.left] & kept[self.right]
         place = np.cumsum(kept) - 1
         left, right = place[self.left[between_words]], place[self.right[between_words]]
@@ -145,16 +146,14 @@ class _Linkages:
         clue = np.full(np.count_nonzero(kept), NO_CLUE, np.int8)
         np.minimum.at(clue, edges.head, head_clue)
         np.minimum.at(clue, edges.dependent, dependent_clue)
-        types, type_ = self._types(self.printed[kept], clue)
-        return graph_parse(
-            records, self.sentence[kept], types, type_, edges, [kind.relation for kind in kinds]
-        )
+        types, type_ = self._types(self.printed[kept], clue, np.diff(sentence, prepend=-1) > 0)
+        return graph_parse(records, sentence, types, type_, edges, [kind.relation for kind in kinds])
 
-    def _types(self, printed: Array, clue: Array) -> tuple[pa.Table, Array]:
-        type_, example = group([printed, clue])
+    def _types(self, printed: Array, clue: Array, initial: Array) -> tuple[pa.Table, Array]:
+        type_, example = group([printed, clue, initial])
         rows = []
-        for spelling, best in zip(printed[example].tolist(), clue[example].tolist(), strict=True):
+        for spelling, best, opens in np.column_stack([printed, clue, initial])[example].tolist():
             form, subscript = self.split[spelling]
-            rows.append((form, *lemma_and_tag(form, subscript, best), subscript, ""))
+            rows.append((form, *lemma_and_tag(form, subscript, best, opens), subscript, ""))
         names = ("form", "lemma", "tag", "xpos", "features")
         return pa.table({name: strings([row[i] for row in rows]) for i, name in enumerate(names)}), type_

@@ -38,8 +38,8 @@ _CLUES = (
     ("PART", "head", "YS YP"),
     ("PART", "dependent", "TO MVi"),
     ("VERB", "head", "S SI SF SFI SX SXI I PP"),
-    ("VERB", "dependent", "I PP Pv Pg Mv Mg"),
     ("SCONJ", "head", "C CV"),
+    ("VERB", "dependent", "I PP Pv Pg Mv Mg"),
     ("ADJ", "dependent", "A Pa Ma L AJ DTi"),
     ("ADV", "dependent", "E EA EB EC EE EI EN EZ MVa N"),
     ("NUM", "dependent", "ND NN NI"),
@@ -55,7 +55,8 @@ _CLUES = (
 _SURE_CLUES = 4
 NO_CLUE = len(_CLUES)
 _SUBSCRIPTS = _by_name({
-    "NOUN": "n s u c t i", "VERB": "v w q g", "ADJ": "a ord", "ADV": "e ee", "PROPN": "m f b l o", "INTJ": "ij",
+    "NOUN": "n s u t i", "VERB": "v w q g", "ADJ": "a ord", "ADV": "e ee", "PROPN": "m f b l o",
+    "INTJ": "ij",
 })  # fmt: skip
 _NUMBER_WORDS = re.compile(
     "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|[a-z]+teen|hundred|thousand|[mb]illion"
@@ -106,7 +107,7 @@ def split_word(printed: str) -> tuple[str, str]:
     return (found[1], found[2] or "") if found else (printed, "")
 
 
-def lemma_and_tag(form: str, subscript: str, clue: int) -> tuple[str, str]:
+def lemma_and_tag(form: str, subscript: str, clue: int, initial: bool) -> tuple[str, str]:
     by_links = _CLUES[clue][0] if clue < NO_CLUE else "X"
     if clue < _SURE_CLUES and (by_links == "PART" or not evident_tag(form)):
         return form, by_links
@@ -114,6 +115,8 @@ def lemma_and_tag(form: str, subscript: str, clue: int) -> tuple[str, str]:
     if not subscript and _NUMBER_WORDS.fullmatch(form):
         tag = "NUM"
     elif tag in ("NOUN", "X") and form[:1].isupper():
-        tag = "PROPN"
+        # The parser takes a plural that opens a sentence for a name.
+        singular = lemma(form, "NOUN", False)
+        tag = "NOUN" if initial and singular.islower() and singular != form.lower() else "PROPN"
     inflected = (tag, subscript) in (("NOUN", "p"), ("ADJ", "a-c"), ("ADJ", "a-s"))
     return lemma(form, tag, inflected), tag

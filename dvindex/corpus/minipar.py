@@ -50,7 +50,7 @@ class _Nodes:
         found = pc.extract_regex(records.text.take(rows), _NODE)
         records.refuse(
             rows[to_numpy(found.is_null())],
-            "not a MINIPAR node: expected a label, then (word, root, category, parent, relation) with tabs between",
+            "not a MINIPAR node: expected LABEL (WORD ROOT CATEGORY PARENT RELATION), with tabs",
         )
         kept = records.valid[records.sentence[rows]]
         self.rows, self.fields = rows[kept], found.filter(kept)
