@@ -1,8 +1,8 @@
 """The linguist's queries: sketches, examples, lists of pairs, and shifts between subcorpora."""
 
+import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dvindex.errors import DvindexError, check_choice, notes, some
@@ -163,7 +163,7 @@ class Desk:
         from dvindex.pairs import given_pairs, read_pairs
 
         names = dict(zip(spaces, spaces if len(spaces) > 1 else ["score"], strict=True))
-        if isinstance(pairs, str | Path):
+        if isinstance(pairs, str | os.PathLike):
             table, listed, others = read_pairs(pairs)
             titles = {
                 i: table.header[i] if table.header and table.header[i] else f"column{i + 1}" for i in others
@@ -171,7 +171,7 @@ class Desk:
             taken = {"word1", "word2", "unknown", *names.values()}
             titles = {i: f"given_{title}" if title.lower() in taken else title for i, title in titles.items()}
         else:
-            listed, titles = given_pairs(pairs), {}  # type: ignore[arg-type]
+            listed, titles = given_pairs(pairs), {}
         rows: list[Row] = [
             {"word1": str(first), "word2": str(second)}
             | {title: row.cells[i] for i, title in titles.items() if row}
@@ -181,7 +181,7 @@ class Desk:
         for name, title in names.items():
             vectors = self.space(name, **weighting).vectors()
             for pair, row, missing in zip(listed, rows, unknown, strict=True):
-                own = {word for word in pair[:2] if not vectors.lexicon.has(word, pos)}  # type: ignore[arg-type]
+                own = {word for word in pair[:2] if not vectors.lexicon.has(word, pos)}
                 row[title] = (
                     None
                     if own
@@ -189,7 +189,7 @@ class Desk:
                         *vectors.lexicon.find(pair.first, pair.second, pos=pos, quiet=True)
                     )
                 )
-                missing |= own  # type: ignore[arg-type]
+                missing |= own
         if any(unknown):
             words = sorted(set().union(*unknown))
             notes.info(
@@ -207,9 +207,8 @@ class Desk:
         from dvindex.vectors.shift import shifted_words
 
         with self.database.reading():
-            return shifted_words(
-                *(self.space(name, min_count=min_count).vectors() for name in (first, second)), n, pos
-            )
+            before, after = (self.space(name, min_count=min_count).vectors() for name in (first, second))
+            return shifted_words(before, after, n, pos)
 
 
 def _word_rows(lexicon: Any, numbers: Iterable[int]) -> list[Row]:

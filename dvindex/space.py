@@ -116,7 +116,7 @@ class Space:
         ]
         return [
             {
-                "basis": labels[columns[i]],
+                "basis": labels[int(columns[i])],
                 "share": float(shares[i]),
                 "frequency1": float(counts[0][i]),
                 "frequency2": float(counts[1][i]),
@@ -140,7 +140,7 @@ class Space:
         columns, frequency, scores = (_row(vectors, x, name) for name in ("indices", "frequency", "values"))
         labels = Strings(vectors.arrays, "column")
         return [
-            {"basis": labels[columns[i]], "frequency": float(frequency[i]), "score": float(scores[i])}
+            {"basis": labels[int(columns[i])], "frequency": float(frequency[i]), "score": float(scores[i])}
             for i in _best_first(scores, columns, labels, n)
         ]
 
@@ -266,4 +266,4 @@ def _best_first(scores: Array, columns: Array, labels: Strings, n: int | None) -
     places = np.arange(len(scores))
     if n is not None and 0 < n < len(scores):
         places = places[scores >= np.partition(scores, -n)[-n]]
-    return sorted(places.tolist(), key=lambda i: (-scores[i], labels[columns[i]]))[:n]
+    return sorted(places.tolist(), key=lambda i: (-scores[i], labels[int(columns[i])]))[:n]

@@ -28,7 +28,7 @@ def db(write, new_index):
 def test_the_four_output_formats(cli, db):
     command = ("contexts", db, "carry", "--association", "t-score")
     found = cli(*command, "--json").json
-    assert {row["basis"] for row in found} == {"lorry", "apple", "=1+1", "\x1b[2j", "o'clock"}
+    assert {row["basis"] for row in found} == {"lorry", "might", "apple", "=1+1", "\x1b[2j", "o'clock"}
     assert cli(*command, "--tsv").out.splitlines()[1:] == [
         f"{r['basis']}\t{r['frequency']}\t{r['score']}" for r in found
     ]
@@ -61,7 +61,7 @@ def test_every_query_answers_in_json_and_as_a_table(cli, db):
     for arguments, columns in [
         (("similar", db, "w0"), "word pos score"),
         (("compare", db, "w0", "w1"), "score"),
-        (("compare", db, "w0", "w1", "--why"), "basis share"),
+        (("compare", db, "w0", "w1", "--why", "--association", "log"), "basis share"),
         (("sketch", db, "w0"), "relation collocate frequency documents score"),
         (("sketch", db, "w0", "--versus", "w1"), "relation collocate versus_score"),
         (("examples", db, "carry", "o'clock", "--relation", "objects"), "text source sentence_id"),

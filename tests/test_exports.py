@@ -66,7 +66,7 @@ def test_triples_equal_the_view(index, tmp_path, suffix):
 @pytest.mark.parametrize("svd", [0, 8])
 @pytest.mark.parametrize("suffix", [".txt", ".bin"])
 def test_gensim_finds_our_neighbours(index, tmp_path, suffix, svd):
-    space = index.space(svd=svd, similarity="cosine")
+    space = index.space(svd=svd, association="log")
     space.export(tmp_path / f"out{suffix}")
     vectors = KeyedVectors.load_word2vec_format(tmp_path / f"out{suffix}", binary=suffix == ".bin")
     assert "học_sinh/NOUN" in vectors and "học_sinh/NOUN_" in vectors

@@ -192,3 +192,31 @@ def test_every_preset_builds_and_equal_countings_are_shared(write, new_index):
     kept = cells(index, "lin")
     index.drop_space("grefenstette")
     assert cells(index, "lin") == kept
+
+
+def test_local_cosine_divides_by_how_crowded_the_two_words_are(index):
+    space = index.space("s", svd=12, similarity="local-cosine")
+    matrix = space.matrix()
+    cosines = 1 - distance.squareform(distance.pdist(matrix.values.toarray(), "cosine"))
+    np.fill_diagonal(cosines, 0)
+    crowding = np.sort(cosines)[:, -20:].mean(axis=1)
+    expected = cosines[0] / np.sqrt(crowding[0] * crowding)
+    ((word, score),) = space.most_similar(matrix.rows[0], 1)
+    assert (word, score) == (matrix.rows[expected.argmax()], pytest.approx(expected.max(), rel=1e-5))
+
+
+def test_a_joined_space_is_its_parts_side_by_side(index):
+    parts = [index.add_space(name, context=name) for name in ("minimum", "window:2")]
+    joined = index.add_space("joined", context="minimum", beside=[{"context": "window:2", "graph": "parsed"}])
+    expected = {
+        f"{i}|{row['basis']}": row["score"]
+        for i, part in enumerate(parts, 1)
+        for row in part.contexts("w3/NOUN")
+    }
+    assert {row["basis"]: row["score"] for row in joined.contexts("w3/NOUN")} == expected
+    view = index.sql(
+        "SELECT basis, positive_g2 FROM association WHERE space = 'joined' AND target = 'w3' AND target_pos = 'NOUN'"
+    )
+    assert dict(zip(*view.to_pydict().values(), strict=True)) == expected
+    hits = index.examples("w3/NOUN", "2|w0", None, space="joined")
+    assert len(hits) == cells(index, "joined")["w3", "NOUN", "2|w0"]

@@ -138,4 +138,4 @@ def test_a_changed_preset_does_not_alter_a_stored_space(index, write, monkeypatc
     before = index.describe_space()["templates"]
     monkeypatch.setattr(presets, "context_templates", lambda _: "*:det:*")
     index.ingest(write("b.conllu", conllu(LORRY)))
-    assert index.describe_space()["templates"] == before and ("lorry", "NOUN", "a") not in cells(index)
+    assert index.describe_space()["templates"] == before and ("lorry", "NOUN", "carry") in cells(index)

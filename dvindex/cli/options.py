@@ -78,7 +78,10 @@ def weighting(
     shift: Annotated[float | None, Option(metavar="K", help="Subtract ln K from PMI.")] = None,
     similarity: Annotated[
         str | None,
-        Option(metavar="NAME", help="cosine, lin, jaccard, weighted-jaccard, euclidean, l1, kl or skew."),
+        Option(
+            metavar="NAME",
+            help="cosine, lin, jaccard, weighted-jaccard, euclidean, l1, kl, skew or local-cosine.",
+        ),
     ] = None,
     dimensions: Annotated[
         int | None, Option(min=0, metavar="N", help="Keep the N most frequent basis elements; 0 keeps all.")

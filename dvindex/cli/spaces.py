@@ -54,6 +54,9 @@ def add(
     ] = None,
     targets: Annotated[str | None, Option(metavar="NAME", help="lemma-pos, lemma or form.")] = None,
     where: Where = None,
+    beside: Annotated[
+        list[str] | None, Option(metavar="CONTEXT", help="Join this context's columns to the space.")
+    ] = None,
     keep_case: Annotated[bool, Option("--keep-case", help="Do not lower-case words.")] = False,
     split_particles: Annotated[
         bool, Option("--split-particles", help="Keep a verb and its particle apart.")
@@ -70,6 +73,7 @@ def add(
     index.spaces()  # only ingest and merge create an index
     index.add_space(
         name, preset, context=context, templates=templates, graph=graph, value=value, basis=basis, targets=targets, where=where or None,
+        beside=[{"context": each} for each in beside] if beside else None,
         keep_case=keep_case or None, split_particles=split_particles or None, content_words=content_words or None, **weighting,
     )  # fmt: skip
     output.rows([row for row in index.spaces() if row["space"] == name], SPACE_COLUMNS)

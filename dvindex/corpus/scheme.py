@@ -1,7 +1,7 @@
 """Label schemes: the data files that say what a parser's labels mean, and which one a file uses."""
 
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
@@ -102,14 +102,16 @@ def _from_text(name: str, text: str) -> Scheme:
                     raise DvindexError(f"A rule's {key} must be a string of words.")
         for key in data:
             check_choice(
-                "key", key, ("name", "extends", "subtypes", "root", "capitals", "agent_markers", "prefix_particles")
+                "key",
+                key,
+                ("name", "extends", "subtypes", "root", "capitals", "agent_markers", "prefix_particles"),
             )
         merged = {
             "labels": base.labels | _inverted(labels),
             "rules": rules + base.rules,
             "tags": base.tags | _inverted(tags),
         }
-        return Scheme(**vars(base) | {"name": name} | data | merged)
+        return replace(base, **{"name": name, **data, **merged})
     except (tomllib.TOMLDecodeError, AttributeError, TypeError, DvindexError) as error:
         raise DvindexError(f"The scheme is not valid: {error}") from error
 
@@ -120,7 +122,9 @@ def _evidence(relation: str) -> list[float]:
     if relation.lower() == "root":
         return [1 + 1e-5 * (load(name).root == relation) for name in RECOGNISED]
     schemes = map(load, RECOGNISED)
-    return [(each.known(relation) is not None) + 2e-5 * (each.capitals and relation.isupper()) for each in schemes]
+    return [
+        (each.known(relation) is not None) + 2e-5 * (each.capitals and relation.isupper()) for each in schemes
+    ]
 
 
 def recognise(parse: Parse, bounds: Array) -> list[str]:

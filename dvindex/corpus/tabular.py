@@ -81,8 +81,9 @@ class _Words:
         odd = np.flatnonzero(lines.tab_count.take(rows) != self.width - 1)
         fields = lines.tab_count[rows[odd]] + 1
         wide = odd[fields > widest]
-        harmful = matches(lines.text(rows[wide]), rf"^(?:[^\t]*\t){{{widest}}}.*\S") if len(wide) else []
-        return np.union1d(odd[fields < self.width], wide[harmful])
+        if len(wide):
+            wide = wide[matches(lines.text(rows[wide]), rf"^(?:[^\t]*\t){{{widest}}}.*\S")]
+        return np.union1d(odd[fields < self.width], wide)
 
     def _text(self, role: str, words: Array) -> pa.Array:
         return pc.utf8_trim_whitespace(

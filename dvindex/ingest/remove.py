@@ -8,12 +8,13 @@ from dvindex.errors import DvindexError
 from dvindex.files import StrPath
 from dvindex.ingest.report import Row, outcome
 from dvindex.ingest.update import Update
+from dvindex.store.ledger import Source
 
 
 def remove_paths(update: Update, paths: Iterable[StrPath]) -> list[Row]:
     ledger = update.ledger
-    sources = {}
-    for given in map(os.fspath, paths):
+    sources: dict[str, Source] = {}
+    for given in (os.fspath(each) for each in paths):
         if not given:
             raise DvindexError("An empty path names nothing. Nothing was removed.")
         place = given if given in ledger.paths else absolute(given)

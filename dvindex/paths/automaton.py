@@ -94,7 +94,7 @@ class Automaton:
                     "Use fewer wildcards, or split them over several spaces."
                 )
         self.next = np.array(table, np.int32).reshape(len(table), len(symbols))
-        self.goes_on = (self.next >= 0).any(axis=1)
+        self.goes_on = np.asarray((self.next >= 0).any(axis=1))
         self.winners = [
             max(program.completed(state.steps), key=lambda each: each.weight, default=None)
             for state in self.states

@@ -59,7 +59,7 @@ def paths_from(
     while done < len(sentences):
         chunk = sentences[done : done + size]
         chunk = chunk[np.argsort(ids[chunk])]
-        tables = []
+        tables: list[pa.Table] = []
         for batch in load_batches(connection, ids[chunk], starts[chunk + 1] - starts[chunk]):
             own = chunk[np.searchsorted(ids[chunk], to_numpy(batch.sentences["sentence_id"]))]
             tables += _paths_in(batch, counting, target, basis, starts[own])

@@ -77,7 +77,7 @@ def sketch(
     connection: Connection, concordance: Concordance, word: int, options: SketchOptions
 ) -> list[dict[str, Any]]:
     lines = _lines(connection, concordance, word, options)
-    rows = [
+    rows: list[dict[str, Any]] = [
         _named(concordance, int(lines["key"][i]))
         | _figures(lines, i)
         | {"relation_frequency": int(lines["in_heading"][i])}
@@ -91,7 +91,8 @@ def sketch_difference(
 ) -> list[dict[str, Any]]:
     """The best lines of either word, from those most typical of the first to those most typical of the second."""
     first, second = (_lines(connection, concordance, word, options) for word in words)
-    rows, sizes = [], {}
+    rows = []
+    sizes: dict[str, int] = {}
     for key in np.union1d(*(lines["key"][_best(lines, options)] for lines in (first, second))).tolist():
         row, size = _named(concordance, key), 0
         for lines, prefix in ((first, ""), (second, "versus_")):

@@ -32,7 +32,8 @@ def count_batch(batch: Batch, counting: Counting) -> Counts:
     words, type_target, type_context = word_terms(graph)
     target, context = (type_target + 1).take(batch.type), (type_context + 1).take(batch.type)
     terms = [pa.table({"word": [""], "pos": [""]}), words]
-    cells, waiting = [[np.zeros(0, np.int32)] * 4], 0
+    cells: list[list[Array]] = [[np.zeros(0, np.int32)] * 4]
+    waiting = 0
     states = np.zeros(len(walker.values), bool)
     for paths in walker.paths(with_arcs=labelled):
         relation = np.zeros(len(paths.start), np.int32)

@@ -14,6 +14,7 @@ TARGETS = ("lemma-pos", "lemma", "form")
 SIGNED = ("pmi", "lin-mi", "lmi", "t-score", "log-dice")
 ASSOCIATIONS = ("frequency", "binary", "log", "g2", "positive-g2", "log-g2", "ppmi", *SIGNED)
 SIMILARITIES = ("cosine", "lin", "jaccard", "weighted-jaccard", "euclidean", "l1", "kl", "skew")
+DENSE_SIMILARITIES = ("cosine", "local-cosine", "euclidean", "l1")
 MAX_WINDOW = 100
 MAX_SVD = 5_000
 
@@ -66,7 +67,7 @@ class Weighting:
 
     def __post_init__(self) -> None:
         check_choice("association", self.association, ASSOCIATIONS)
-        check_choice("similarity", self.similarity, SIMILARITIES)
+        check_choice("similarity", self.similarity, (*SIMILARITIES, "local-cosine"))
         ranges = {
             "smoothing": (0.01, 1), "shift": (0.001, 1e6), "dimensions": (0, 2**31 - 1), "min_count": (0, 2**31 - 1),
             "svd": (0, MAX_SVD), "svd_exponent": (-1, 2), "svd_skip": (0, MAX_SVD), "svd_row_weight": (0, 2),
@@ -91,8 +92,12 @@ class Weighting:
                 f"{similarity} needs weights that are never negative, and {association} can be. Try ppmi or frequency.",
             ),
             (
-                bool(self.svd) and similarity not in ("cosine", "euclidean", "l1"),
+                bool(self.svd) and similarity not in DENSE_SIMILARITIES,
                 f"{similarity} needs sparse, non-negative vectors, and --svd makes dense, signed ones. Use --similarity cosine.",
+            ),
+            (
+                not self.svd and similarity == "local-cosine",
+                "local-cosine needs --svd N. Use --similarity cosine.",
             ),
             (
                 not self.svd and (self.svd_exponent, self.svd_skip, self.svd_row_weight) != (1, 0, 0),
@@ -111,6 +116,7 @@ class Weighting:
             dropped |= {"smoothing": 1.0, "shift": 1.0}
         if options.get("svd") == 0:
             dropped |= {"svd_exponent": 1.0, "svd_skip": 0, "svd_row_weight": 0.0}
+            dropped["similarity"] = self.similarity.removeprefix("local-")
         return replace(self, **dropped | _own(Weighting, options))
 
     def threshold(self, tokens: int) -> int:

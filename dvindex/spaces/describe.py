@@ -64,10 +64,8 @@ def compiled_sql(connection: Connection, counting: Counting) -> str:
 
     if counting.window:
         return f"-- A window needs no query: it pairs each word with the {counting.window} on either side."
-    batch = next(
-        load_batches(connection, *(each[:20_000] for each in select_sentences(connection, counting.where))),
-        None,
-    )
+    ids, tokens = select_sentences(connection, counting.where)
+    batch = next(load_batches(connection, ids[:20_000], tokens[:20_000]), None)
     if batch is None:
         return "-- The query is compiled for the labels of the corpus, which is empty."
     return walk_query(TemplateWalker(Graph(batch, counting)).automaton)

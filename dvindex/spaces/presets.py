@@ -97,7 +97,7 @@ def define(preset: str | None = None, **options: Any) -> Definition:
 
 def _counting(options: dict[str, Any]) -> Counting:
     context = options.get("context", "")
-    filled = {"graph": "parsed", "where": conditions(options.get("where", ()))}
+    filled: dict[str, Any] = {"graph": "parsed", "where": conditions(options.get("where", ()))}
     if context.startswith("window"):
         width = context.removeprefix("window:")
         if not (width.isdecimal() and 1 <= int(width) <= MAX_WINDOW):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dvindex.errors import DvindexError, some
 from dvindex.store.database import Connection
@@ -85,7 +85,7 @@ def select_sentences(
     return np.asarray(ids)[kept], np.asarray(tokens)[kept].astype(np.int64)
 
 
-def metadata_keys(connection: Connection) -> list[dict[str, object]]:
+def metadata_keys(connection: Connection) -> list[dict[str, Any]]:
     """Each key, how many values it has, and the commonest of them."""
     query = f"""
         SELECT key, count(*), arg_min(value, (-times, value), 12)
@@ -110,6 +110,6 @@ def select_subcorpus(connection: Connection, where: tuple[str, ...]) -> "tuple[A
         if not len(ids):
             values = "; ".join(
                 f"{key} has {known[key]['values']:,} values: {some(known[key]['examples'])}" for key in keys
-            )  # type: ignore[arg-type]
+            )
             raise DvindexError(f"No sentence matches {' and '.join(where)}. {values}.")
     return ids, tokens

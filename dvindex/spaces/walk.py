@@ -160,8 +160,8 @@ class TemplateWalker:
         # Beginnings that allow the same second steps are pruned together.
         second_steps, which = np.unique(follows[first_state[beginning]], axis=0, return_inverse=True)
         if len(second_steps) > 8:
-            second_steps, which = second_steps.any(axis=0, keepdims=True), which * 0
-        later = self._arcs(follows[1:].any(axis=0))
+            second_steps, which = np.array([second_steps.any(axis=0)]), which * 0
+        later = self._arcs(np.asarray(follows[1:].any(axis=0)))
         firsts = []
         for index, second in enumerate(second_steps):
             sources = marked(size, later["source"].compress(second.take(later["symbol"])))

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 from dvindex.store.database import Connection
@@ -95,7 +96,9 @@ class Ledger:
         self._changed_paths, self._changed_sources = set(), set()
         return changed
 
-    def _replace(self, table: str, key: str, keys: list[object], rows: list[tuple[object, ...]]) -> None:
+    def _replace(
+        self, table: str, key: str, keys: Sequence[object], rows: Sequence[tuple[object, ...]]
+    ) -> None:
         if keys:
             self.connection.execute(f"DELETE FROM {table} WHERE {key} IN (SELECT unnest(?))", [keys])
         if rows:

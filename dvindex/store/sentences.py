@@ -1,11 +1,12 @@
 """Batches into the sentence table, and out again."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
-from dvindex.arrays import Array, renumber, slices
+from dvindex.arrays import Array, offsets, renumber, slices
 from dvindex.batch import LINK_COLUMNS, TYPE_COLUMNS, Batch
 from dvindex.columns import flat, normalised, to_numpy
 from dvindex.store.database import Connection, registered
@@ -56,19 +57,45 @@ def load_batches(
     connection: Connection, ids: Array, tokens: Array, columns: Sequence[str] = ()
 ) -> Iterator[Batch]:
     """The sentences with these ascending ids and lengths, with further stored columns if wanted."""
-    dictionaries = (("dv_types", "type_id", TYPE_COLUMNS), ("dv_links", "link_id", LINK_COLUMNS))
-    whole = (
-        [dictionary(connection, *each) for each in dictionaries] if tokens.sum() > 2 * BATCH_WORDS else None
-    )
+    large = tokens.sum() > 2 * BATCH_WORDS
+    types = _Dictionary(connection, "dv_types", "type_id", TYPE_COLUMNS, large)
+    links = _Dictionary(connection, "dv_links", "link_id", LINK_COLUMNS, large)
     for part in slices(tokens, BATCH_WORDS):
         rows = sentence_rows(connection, ids[part], ["types", "links", "extra", *columns])
-        loaded = []
-        for index, column in enumerate(("types", "links")):
-            stored = flat(rows[column]).flatten().to_numpy()
-            used, local = renumber(stored, int(stored.max()) + 1)
-            table = whole[index] if whole else dictionary(connection, *dictionaries[index], used)
-            places = np.searchsorted(to_numpy(table.columns[-1]), used.astype(np.int32))
-            loaded += [table.select(dictionaries[index][2]).take(places), local]
-        starts = to_numpy(flat(rows["types"]).offsets).astype(np.int64)
-        types, type_, links, link = loaded
-        yield Batch(types, type_, links, link, starts - starts[0], rows.drop_columns(["types", "links"]))
+        starts, others = offsets(tokens[part]), rows.drop_columns(["types", "links"])
+        yield Batch(*types.local(rows["types"]), *links.local(rows["links"]), starts, others)
+
+
+class _Dictionary:
+    """For many batches it is fetched whole, once; for a few, only the rows that each needs."""
+
+    def __init__(
+        self, connection: Connection, table: str, id_column: str, columns: Sequence[str], whole: bool
+    ) -> None:
+        self.columns = columns
+        self.fetch = partial(dictionary, connection, table, id_column, columns)
+        self.whole = self._coded(self.fetch(None)) if whole else None
+
+    def _coded(self, table: pa.Table) -> pa.Table:
+        for name in {
+            "tag",
+            "xpos",
+            "features",
+            "pos",
+            "canonical_pos",
+            "phrasal",
+            "relation",
+            "canonical",
+        } & {*self.columns}:
+            table = table.set_column(
+                table.column_names.index(name), name, flat(table[name]).dictionary_encode()
+            )
+        return table
+
+    def local(self, lists: pa.ChunkedArray) -> tuple[pa.Table, Array]:
+        """The rows that the lists use, and each element's place among them."""
+        stored = flat(lists).flatten().to_numpy()
+        used, places = renumber(stored, int(stored.max()) + 1)
+        table = self._coded(self.fetch(used)) if self.whole is None else self.whole
+        rows = np.searchsorted(to_numpy(table.columns[-1]), used.astype(np.int32))
+        return table.select(self.columns).take(rows), places

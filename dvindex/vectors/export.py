@@ -29,7 +29,9 @@ def _write_tsv(path: Path, tables: Iterable[pa.Table], _record: Record | None = 
             if not index:
                 file.write("\t".join(table.column_names).encode() + b"\n")
             cells = [pc.fill_null(pc.cast(column, pa.string()), "") for column in table.columns]
-            file.write(packed("text", join(pc.binary_join_element_wise(*cells, "\t"), "\n"))["text_bytes"])
+            file.write(
+                packed("text", join(pc.binary_join_element_wise(*cells, "\t"), "\n"))["text_bytes"].data
+            )
 
 
 def _write_parquet(path: Path, tables: Iterable[pa.Table], record: Record) -> None:
@@ -101,7 +103,7 @@ def _write_word2vec(path: Path, matrix: Matrix, binary: bool) -> None:
                 numbers = pc.binary_join(
                     pa.ListArray.from_arrays(bounds, pc.cast(pa.array(dense.ravel()), pa.string())), " "
                 )
-                file.write(packed("text", join(keys[part], " ", numbers, "\n"))["text_bytes"])
+                file.write(packed("text", join(keys[part], " ", numbers, "\n"))["text_bytes"].data)
 
 
 def _write_npz(path: Path, matrix: Matrix) -> None:

@@ -6,6 +6,23 @@ from dvindex.arrays import Array, offsets
 from dvindex.spaces.definition import Weighting
 from dvindex.vectors.similarity import MEASURES
 
+_NEIGHBOURS, _LANDMARKS = 20, 10_000
+
+
+def _crowding(dense: Array, norms: Array, tokens: Array) -> Array:
+    """Each word's mean cosine with its nearest frequent words. Dividing by it evens out dense and empty regions."""
+    unit = dense / np.where(norms > 0, norms, 1).astype(np.float32)[:, None]
+    landmarks = np.argsort(-tokens * (norms > 0), kind="stable")[:_LANDMARKS]
+    place, frequent = np.full(len(unit), len(landmarks)), unit[landmarks]
+    place[landmarks] = np.arange(len(landmarks))
+    count, means = min(_NEIGHBOURS, len(landmarks)), [np.zeros(0)]
+    for start in range(0, len(unit), 1024):
+        cosines, own = unit[start : start + 1024] @ frequent.T, place[start : start + 1024]
+        cosines[own < len(landmarks), own[own < len(landmarks)]] = 0
+        cosines.partition(-count, axis=1)
+        means.append(cosines[:, -count:].mean(axis=1, dtype=np.float64))
+    return np.maximum(np.concatenate(means), 0.05)
+
 
 def with_embedding(matrix: dict[str, Array], weighting: Weighting, threads: int) -> dict[str, Array]:
     if not weighting.svd:
@@ -18,9 +35,11 @@ def with_embedding(matrix: dict[str, Array], weighting: Weighting, threads: int)
 def searchable(matrix: dict[str, Array], weighting: Weighting) -> dict[str, Array]:
     """Add the measure's own values, by row and by column. A query then reads only its own columns."""
     if weighting.svd:
-        return matrix | {
-            "norms": np.sqrt(np.einsum("ij,ij->i", matrix["dense"], matrix["dense"], dtype=np.float64))
-        }
+        dense = matrix["dense"]
+        norms = np.sqrt(np.einsum("ij,ij->i", dense, dense, dtype=np.float64))
+        if weighting.similarity == "local-cosine":
+            norms *= np.sqrt(_crowding(dense, norms, matrix["word_tokens"]))
+        return matrix | {"norms": norms}
     rows, columns = len(matrix["indptr"]) - 1, len(matrix["marginals"])
     measure = MEASURES[weighting.similarity](columns)
     row = np.repeat(np.arange(rows), np.diff(matrix["indptr"]))

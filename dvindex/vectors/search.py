@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +12,9 @@ from dvindex.errors import DvindexError
 from dvindex.lexicon import Lexicon
 from dvindex.spaces.definition import Definition, Weighting
 from dvindex.vectors.similarity import MEASURES
+
+if TYPE_CHECKING:
+    import scipy.sparse
 
 DIGITS = 12  # scores that agree this far are ties, whatever the order of the additions
 
@@ -82,6 +87,7 @@ class SparseSearch(Search):
         self.measure = MEASURES[weighting.similarity](len(arrays["marginals"]))
         self.is_distance = self.measure.is_distance
         self.drops_zeros = not self.is_distance  # a word that shares nothing is no neighbour
+        self._asked = False
 
     def row(self, x: int) -> tuple[Array, Array]:
         cells = slice(*self.arrays["indptr"][x : x + 2])
@@ -109,13 +115,37 @@ class SparseSearch(Search):
         return columns, terms * (self.score(x, y) / terms.sum() if terms.sum() else 1)
 
     def scores(self, x: int) -> Array:
-        arrays, (columns, values) = self.arrays, self.row(x)
-        starts = arrays["column_indptr"].take(columns)
-        lengths = arrays["column_indptr"].take(columns + 1) - starts
+        # SciPy is several times as fast, but for a single query its import costs more than it saves.
+        add_up, self._asked = self._with_scipy if self._asked else self._with_numpy, True
+        return self.measure.finish(add_up(*self.row(x)), self.arrays["as_x"][x], self.arrays["as_y"])
+
+    def _extents(self, columns: Array) -> tuple[Array, Array]:
+        starts = self.arrays["column_indptr"].take(columns)
+        return starts, self.arrays["column_indptr"].take(columns + 1) - starts
+
+    def _with_numpy(self, columns: Array, values: Array) -> Array:
+        starts, lengths = self._extents(columns)
         cells = spread(starts, lengths)
-        terms = self.measure.term(np.repeat(values, lengths), arrays["column_values"].take(cells))
-        shared = np.bincount(arrays["column_rows"].take(cells), terms, len(self.filled))
-        return self.measure.finish(shared, arrays["as_x"][x], arrays["as_y"])
+        terms = self.measure.term(np.repeat(values, lengths), self.arrays["column_values"].take(cells))
+        return np.bincount(self.arrays["column_rows"].take(cells), terms, len(self.filled))
+
+    @cached_property
+    def _by_column(self) -> "scipy.sparse.csc_array":
+        import scipy.sparse
+
+        arrays, shape = self.arrays, (len(self.filled), len(self.arrays["marginals"]))
+        indptr = arrays["column_indptr"].astype(np.int32 if len(arrays["column_rows"]) < 2**31 else np.int64)
+        return scipy.sparse.csc_array((arrays["column_values"], arrays["column_rows"], indptr), shape)
+
+    def _with_scipy(self, columns: Array, values: Array) -> Array:
+        matrix = self._by_column
+        if self.measure.is_product and 3 * self._extents(columns)[1].sum() > 2 * matrix.nnz:
+            return matrix @ np.bincount(columns, values, matrix.shape[1])  # cheaper than copying most of it
+        own = matrix[:, columns]
+        if self.measure.is_product:
+            return own @ values
+        own.data = self.measure.term(np.repeat(values, np.diff(own.indptr)), own.data)
+        return own @ np.ones(len(columns))
 
 
 class DenseSearch(Search):
@@ -123,7 +153,7 @@ class DenseSearch(Search):
 
     def __init__(self, arrays: dict[str, Array], weighting: Weighting) -> None:
         self.dense, self.norms, self.similarity = arrays["dense"], arrays["norms"], weighting.similarity
-        self.filled, self.is_distance = self.norms > 0, weighting.similarity != "cosine"
+        self.filled, self.is_distance = self.norms > 0, "cosine" not in weighting.similarity
         self.inverse = (self.filled / np.where(self.filled, self.norms, 1)).astype(np.float32)
 
     def exact(self, x: int, shortlist: Array, scores: Array | None = None) -> Array:
@@ -133,7 +163,7 @@ class DenseSearch(Search):
         return (others * own).sum(axis=1) / np.maximum(self.norms[shortlist] * self.norms[x], 1e-300)
 
     def slack(self, x: int) -> float:
-        return 10.0**-DIGITS if self.is_distance else 1e-5
+        return 10.0**-DIGITS if self.is_distance else 5e-5
 
     def score(self, x: int, y: int) -> float:
         return float(self.exact(x, np.array([y])).round(DIGITS)[0])
