@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from dvindex.ingest.plan import Progress
     from dvindex.space import Space
+    from dvindex.spaces.definition import Definition
 
 
 class Index(Desk):
@@ -134,16 +135,21 @@ class Index(Desk):
 
         self._writable().write(lambda connection: drop_space(connection, name))
 
-    def temporary_spaces(self, choices: Sequence[Mapping[str, Any]]) -> Iterator["Space"]:
-        """A space in memory for each set of `add_space` options, in order. Equal countings are made once, and nothing is stored."""
+    def temporary_spaces(
+        self, choices: "Sequence[Mapping[str, Any] | Definition]", *, sample: float = 1.0, seed: int = 0
+    ) -> Iterator["Space"]:
+        """A space in memory for each definition or set of `add_space` options, in order.
+
+        Equal countings are made once, and nothing is stored. `sample` is the share of the sentences to count.
+        """
         from dvindex.space import Space
         from dvindex.spaces.manage import temporary_spaces
         from dvindex.spaces.presets import define
 
-        definitions = [define(**each) for each in choices]
+        definitions = [define(**each) if isinstance(each, Mapping) else each for each in choices]
         with self.database.reading() as connection:
             catalogue = read_catalogue(connection)
-            for space in temporary_spaces(connection, definitions):
+            for space in temporary_spaces(connection, definitions, sample, seed):
                 vectors = self._derived.wrapped(
                     space, catalogue, self._derived.searchable_arrays(connection, space)
                 )

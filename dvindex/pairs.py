@@ -14,6 +14,7 @@ _SECOND = ("word2", "w2", "second", "term2", "lemma2", "wordb", "prime", "item2"
 _SHORT_TAGS = {
     "n": "NOUN",
     "v": "VERB",
+    "vb": "VERB",
     "a": "ADJ",
     "j": "ADJ",
     "r": "ADV",
@@ -39,6 +40,14 @@ def part_of_speech(text: str) -> str | None:
     return _SHORT_TAGS.get(text.lower()) or (text.upper() if text.upper() in UNIVERSAL_TAGS else None)
 
 
+def tagged_word(text: str, tag: str, row: Row, table: UserTable) -> Word:
+    if tag and not part_of_speech(tag):
+        raise InputError(
+            f"{tag!r} is not a part of speech: write n, v, a, r or a universal tag", row.line, table.path
+        )
+    return Word(text, part_of_speech(tag)) if tag else Word.parse(text)
+
+
 def read_pairs(path: StrPath) -> PairTable:
     table = read_table(path, (*_FIRST, *_SECOND))
     first, second = table.column(*_FIRST), table.column(*_SECOND)
@@ -59,11 +68,7 @@ def read_pairs(path: StrPath) -> PairTable:
         text, tag = row.cells[column], "" if tag_column is None else row.cells[tag_column]
         if suffixed:
             text, tag = text[:-2], text[-1]
-        if tag and not part_of_speech(tag):
-            raise InputError(
-                f"{tag!r} is not a part of speech: write n, v, a, r or a universal tag", row.line, table.path
-            )
-        return Word(text, part_of_speech(tag)) if tag else Word.parse(text)
+        return tagged_word(text, tag, row, table)
 
     pairs = [
         Pair(word(row, first, tag_columns[0]), word(row, second, tag_columns[1]), row) for row in table.rows
@@ -76,21 +81,23 @@ def _word_columns(table: UserTable) -> tuple[int, int]:
     """The first two columns that do not hold numbers. A first row with words above numbers is a header."""
     rows = table.rows
     width = len(rows[0].cells) if rows else 0
-    numeric = [
-        i
-        for i in range(width)
-        if all(parse_number(row.cells[i]) is not None for row in rows[1:][-20:] or rows)
-    ]
-    if table.header is None and any(
-        rows[0].cells[i] and parse_number(rows[0].cells[i]) is None for i in numeric
-    ):
+    numeric = [i for i in range(width) if table.is_numeric(i)]
+    if table.header is None and any(_is_title(rows[0].cells[i]) for i in numeric):
         table.header = rows.pop(0).cells
-    words = [i for i in range(width) if i not in numeric]
+    words = [
+        i for i in range(width) if i not in numeric and i not in map(table.column, ("pos", "pos1", "pos2"))
+    ]
     if len(words) < 2:
         raise InputError(
             "expected two words a row, in columns word1 and word2", rows[0].line if rows else None, table.path
         )
     return words[0], words[1]
+
+
+def _is_title(cell: str) -> bool:
+    """A number that is spoilt or missing must not turn its row into a header."""
+    spoilt = re.search(r"\d[.,]\d|^(nan|n/?a|null|none|-?inf(inity)?|#.+|\W*)$", cell, re.IGNORECASE)
+    return not spoilt and parse_number(cell) is None
 
 
 def given_pairs(pairs: Iterable[Sequence[str]]) -> list[Pair]:

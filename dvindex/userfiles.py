@@ -3,9 +3,11 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +34,11 @@ class UserTable:
         header = [_plain(cell) for cell in self.header or []]
         return next((header.index(name) for name in map(_plain, names) if name in header), None)
 
+    def is_numeric(self, column: int) -> bool:
+        """Whether numbers are most of its filled cells. The first row may be a header that we do not know."""
+        cells = [row.cells[column] for row in self.rows[1:] or self.rows if row.cells[column]]
+        return 2 * sum(parse_number(cell) is not None for cell in cells) > len(cells)
+
     def number(self, row: Row, column: int) -> float:
         value = parse_number(row.cells[column])
         if value is None:
@@ -43,7 +50,7 @@ class UserTable:
 
 def parse_number(cell: str) -> float | None:
     """A finite number with a decimal point or comma, or None."""
-    cell = cell.replace("\u2212", "-").replace(",", ".")
+    cell = unicodedata.normalize("NFKC", cell).replace("\u2212", "-").replace(",", ".")
     return float(cell) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", cell) else None
 
 
@@ -77,6 +84,9 @@ def read_table(path: StrPath, names: Collection[str] = ()) -> UserTable:
     sample = "\n".join(text.split("\n", 200)[:200])
     separator = max(_SEPARATORS, key=lambda each: _regularity(_split(sample, each, known), each))
     rows = _split(text, separator, known)
+    for row, following in pairwise(rows):
+        if re.fullmatch('"[^"]+', row.cells[-1]) and re.fullmatch('[^"]+"', following.cells[0]):
+            raise InputError("a cell holds a line break. Take it out.", row.line, str(path))
     width = _usual_width(rows)
     start = next((i for i, row in enumerate(rows[:20]) if _is_header(row, known, width)), None)
     header = None if start is None else rows[start].cells
@@ -88,7 +98,9 @@ def read_table(path: StrPath, names: Collection[str] = ()) -> UserTable:
         rows, width = rows[start + 1 :], len(rows[start].cells)
     for row in rows:
         if len(row.cells) > width:
-            cause = f"{len(row.cells)} cells under a header of {width}. Put quotes round a cell with {separator!r} in it."
+            cause = (
+                f"{len(row.cells)} cells under a header of {width}. Quote a cell with {separator!r} in it."
+            )
             raise InputError(cause, row.line, str(path))
         row.cells.extend([""] * (width - len(row.cells)))
     return UserTable(str(path), header, [row for row in rows if row.cells != header])
@@ -135,14 +147,16 @@ def _split(text: str, separator: str, known: set[str]) -> list[Row]:
     # Line by line, so that a stray quotation mark cannot swallow the rows after it.
     for number, line in enumerate(io.StringIO(text), 1):
         line = line.strip() if separator == " " else line.rstrip("\n")
-        quoting = csv.QUOTE_NONE if line.count('"') % 2 else csv.QUOTE_MINIMAL
         reader = csv.reader(
-            [line[: csv.field_size_limit()]], delimiter=separator, quoting=quoting, skipinitialspace=True
+            [line[: csv.field_size_limit()]],
+            delimiter=separator,
+            quoting=csv.QUOTE_NONE if line.count('"') % 2 else csv.QUOTE_MINIMAL,
+            skipinitialspace=True,
         )
         cells = [cell.strip() for cell in next(reader, [])]
         while cells and not cells[-1]:
             cells.pop()
-        comment = re.match(r"\s*#(\s|#|$)", line) and not (len(cells) > 1 and _plain(cells[0]) in known)
+        comment = re.match(r"\s*(#(\s|#|$)|```)", line) and not (len(cells) > 1 and _plain(cells[0]) in known)
         if cells and not comment and line.strip(_SEPARATORS):
             rows.append(Row(number, cells))
     return rows

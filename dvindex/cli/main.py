@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from dvindex.cli import corpus, demo, desk, queries, spaces
+from dvindex.cli import corpus, demo, desk, evaluate, queries, serve, spaces
 from dvindex.cli.options import Command, with_groups
 from dvindex.cli.output import printable
 from dvindex.cli.process import prepare_process
@@ -26,14 +26,17 @@ COMMANDS: dict[str, Command] = {
     "examples": desk.examples,
     "shift": desk.shift,
     "thesaurus": queries.thesaurus,
+    "senses": evaluate.senses,
     "export": queries.export,
     "sql": queries.sql,
+    "serve": serve.serve,
     "check": corpus.check,
     "compact": corpus.compact,
     "merge": corpus.merge,
 }
 GROUPS: dict[str, tuple[str, dict[str, Command]]] = {
     "space": ("Define, list, show and drop spaces.", spaces.COMMANDS),
+    "eval": ("Test spaces against human judgements and WordNet.", evaluate.COMMANDS),
 }
 
 

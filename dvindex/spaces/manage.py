@@ -1,10 +1,14 @@
 """Adding, dropping and recounting spaces."""
 
 import json
+import math
 import os
 import re
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
+from dvindex.arrays import Array
 from dvindex.errors import DvindexError, notes, some
 from dvindex.paths.templates import parse_templates
 from dvindex.spaces.catalogue import COUNTING_VERSION, Part, StoredSpace, read_catalogue, read_countings
@@ -88,7 +92,25 @@ def recount_outdated(connection: Connection) -> None:
         connection.execute("UPDATE dv_index SET revision = ?", [os.urandom(8).hex()])
 
 
-def temporary_spaces(connection: Connection, definitions: Sequence[Definition]) -> Iterator[StoredSpace]:
+def _sampled(
+    connection: Connection, sentences: tuple[Array, Array], share: float, seed: int
+) -> tuple[Array, Array]:
+    """A smaller sample is part of a larger one with the same seed, whatever the order of ingestion."""
+    if not 0 < share <= 1 or seed < 0:
+        raise DvindexError("A sample is a share above 0 and at most 1, and its seed is not negative.")
+    if share == 1:
+        return sentences
+    query = """
+        SELECT unnest(range(first_sentence, first_sentence + sentences)) AS id, digest, options
+        FROM dv_sources ORDER BY digest, options, id"""
+    ids = np.random.default_rng(seed).permutation(connection.execute(query).fetchnumpy()["id"])
+    kept = np.isin(sentences[0], ids[: math.ceil(share * len(ids))])
+    return sentences[0][kept], sentences[1][kept]
+
+
+def temporary_spaces(
+    connection: Connection, definitions: Sequence[Definition], sample: float = 1.0, seed: int = 0
+) -> Iterator[StoredSpace]:
     """Count each definition into temporary tables, keeping a counting for as long as a later one needs it."""
     shadow_counts(connection)
     counted: dict[str, Part] = {}
@@ -96,9 +118,8 @@ def temporary_spaces(connection: Connection, definitions: Sequence[Definition]) 
         for part, counting in enumerate(definition.parts):
             if counting.key not in counted:
                 counted[counting.key] = new = Part(index * 100 + part, scale_of(counting))
-                count_stored(
-                    connection, new.counts_id, counting, select_subcorpus(connection, counting.where)
-                )
+                sentences = _sampled(connection, select_subcorpus(connection, counting.where), sample, seed)
+                count_stored(connection, new.counts_id, counting, sentences)
         yield StoredSpace(definition, [counted[counting.key] for counting in definition.parts])
         needed = {counting.key for later in definitions[index + 1 :] for counting in later.parts}
         for key in counted.keys() - needed:
