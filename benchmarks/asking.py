@@ -1,0 +1,132 @@
+"""Queries, through each interface."""
+
+import random
+import statistics
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import duckdb
+import numpy as np
+from bench import DVINDEX, fresh, median, report, run, timed
+
+import dvindex
+
+
+def commands(bench):
+    base = median(lambda: run(sys.executable, "-c", "import duckdb").seconds, 9)
+    report("`--help`", median(lambda: run(DVINDEX, "--help").seconds), base, "`import duckdb`", at_most=2.5)
+    run(DVINDEX, "ingest", fresh(bench.work / "tiny.duckdb"), bench.derived("tiny", bench.pieces(25_000, 1)))
+    sizes = {"20M": bench.index, "25,000": bench.work / "tiny.duckdb", "200M": bench.work / "large.duckdb"}
+    for size, path in sizes.items():
+        times = {}
+        for name in ("similar", "contexts", "sketch", "examples", "info") if path.exists() else ():
+            command = [DVINDEX, name, path, *(["house"] if name != "info" else [])]
+            first = run(*command).seconds
+            times[name] = median(lambda command=command: run(*command).seconds)
+            if size == "20M":
+                report(f"`{name}` as a new process", times[name], base, "`import duckdb`", at_most=4)
+            if size != "25,000" and name in ("similar", "sketch"):
+                report(f"the first `{name}` on {size} words, which builds its cache", first)
+        if times and size != "20M":
+            worst = max(times, key=times.get)
+            report(
+                f"the slowest of those five on {size} words (`{worst}`)",
+                times[worst],
+                base,
+                "`import duckdb`",
+            )
+
+
+def one_word_from_the_view(path):
+    """The query's time, and that of opening the file."""
+
+    def once():
+        connections = []
+        opening = timed(lambda: connections.append(duckdb.connect(path, read_only=True)))
+        with connections[0] as connection:
+            query = "FROM association WHERE space = 'default' AND target = 'lorry'"
+            return timed(lambda: connection.execute(query).fetchall()), opening
+
+    return [statistics.median(each) for each in zip(*(once() for _ in range(9)), strict=True)]
+
+
+def views(bench):
+    report(
+        "one word's rows from `association`",
+        *one_word_from_the_view(bench.index),
+        "opening the file",
+        at_most=3,
+    )
+
+
+def in_process(bench):
+    from gensim.models import KeyedVectors
+
+    space = dvindex.open(bench.index).space()
+    labels = space.matrix().rows
+    peer = KeyedVectors(300)
+    peer.add_vectors(labels, np.random.default_rng(0).standard_normal((len(labels), 300), np.float32))
+    drawn = random.Random(0).sample(labels, 500)
+    for job, words, target in (
+        ("random words", drawn, {"at_least": 2}),
+        ("the 20 commonest", labels[:20], {"at_most": 3}),
+    ):
+        ours, theirs = (
+            min(
+                timed(lambda each=each, words=words: [each.most_similar(word) for word in words])
+                for _ in range(3)
+            )
+            / len(words)
+            for each in (space, peer)
+        )
+        report(f"`most_similar`, {job}", ours, theirs, "gensim", **target)
+
+
+def blocked_product(matrix):
+    from sklearn.preprocessing import normalize
+
+    matrix = normalize(matrix)
+    transposed = matrix.T.tocsr()
+
+    def block(start):
+        return np.argpartition(-(matrix[start : start + 256] @ transposed).toarray(), 21, axis=1)[
+            :, :21
+        ].copy()
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(block, range(0, matrix.shape[0], 256)))
+
+
+def bulk(bench):
+    from sklearn.decomposition import TruncatedSVD
+
+    index = dvindex.open(bench.index)
+    matrix = index.space().matrix().values
+    cosine, lin = (
+        run(DVINDEX, "thesaurus", bench.index, bench.work / "t.tsv", "--similarity", each).seconds
+        for each in ("cosine", "lin")
+    )
+    report(
+        "`thesaurus`, 20 neighbours, cosine",
+        cosine,
+        timed(blocked_product, matrix),
+        "blocked SciPy",
+        at_least=2,
+    )
+    report("the same with Lin's measure", lin, cosine, "cosine", at_most=3)
+
+    from dvindex.vectors.svd import left_singular_vectors
+
+    matrix, peer, found = matrix.astype(np.float32), TruncatedSVD(300, random_state=0), []
+    ours = timed(lambda: found.extend(left_singular_vectors(matrix, 300, index.database.threads)))
+    report(
+        "`--svd 300`, the factorisation",
+        ours,
+        timed(peer.fit_transform, matrix),
+        "`TruncatedSVD`",
+        at_least=2,
+    )
+    captured = np.square(matrix.T @ np.linalg.qr(found[0])[0], dtype=np.float64).sum()
+    whole = np.square(matrix.data, dtype=np.float64).sum() / 100
+    theirs = np.square(peer.singular_values_, dtype=np.float64).sum()
+    report("the variance that it captures", captured / whole, theirs / whole, "`TruncatedSVD`", unit="%")

@@ -1,0 +1,150 @@
+"""From files to a matrix."""
+
+import gzip
+import re
+import shutil
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from bench import DVINDEX, fresh, report, run, timed
+
+import dvindex
+from dvindex.spaces.presets import presets
+
+# CoNLL-U's columns in the order of each other layout; a string is a constant.
+LAYOUTS = {
+    "conll2008": [0, 1, 2, 4, "_", 1, 2, 4, 6, 7, "_"],
+    "conll2009": [0, 1, 2, 2, 4, 4, "_", "_", 6, 6, 7, 7, "_", "_"],
+    "corenlp": [0, 1, 2, 4, "O", 6, 7],
+    "malt-tab": [1, 4, 6, 7],
+    "wacky": [1, 2, 4, 0, 6, 7],
+}
+
+
+def total(runs):
+    return sum(each.seconds for each in runs)
+
+
+def size(folder):
+    return sum(path.stat().st_size for path in folder.iterdir())
+
+
+def split_lines(folder):
+    for path in folder.iterdir():
+        with path.open(encoding="utf-8") as file:
+            for line in file:
+                line.split("\t")
+
+
+def main_job(bench):
+    paper, default = total(bench.paper), total(bench.default)
+    if bench.mangoes:
+        texts = list(bench.contents(bench.plain))[:4]
+        bare = (
+            (name, re.sub(rb"(?m)^#.*\n", b"", text).replace(b"\tROOT\t", b"\troot\t"))
+            for name, text in texts
+        )
+        words = dvindex.open(bench.index).info()["tokens"]
+        job = run(
+            bench.mangoes,
+            __file__.replace("building", "mangoes_job"),
+            bench.derived("bare", bare),
+            bench.work / "m.npz",
+        )
+        peer = job.seconds * words / sum(text.count(b"\t_\n") for _, text in texts)
+        report("`ingest --preset pado-lapata` plus `export`", paper, peer, "Mangoes", at_least=20)
+        report("the same with `default`", default, peer, "Mangoes", at_least=12)
+    report(
+        "`ingest --preset pado-lapata` plus `export`",
+        paper,
+        timed(split_lines, bench.plain),
+        "splitting the lines",
+    )
+    report("its peak memory", max(each.gigabytes for each in bench.paper), 2, "limit", at_most=1, unit="GB")
+    index = bench.work / "paper.duckdb"
+    packed = sum(len(gzip.compress(text, 6)) for _, text in bench.contents(bench.plain))
+    report(
+        "its index on disk",
+        index.stat().st_size / 1e6,
+        packed / 1e6,
+        "gzipped corpus",
+        at_most=1.5,
+        unit="MB",
+    )
+    shutil.copy(bench.index, fresh(bench.work / "job.duckdb"))
+    medium = run(DVINDEX, "space", "add", bench.work / "job.duckdb", "pado-lapata").seconds
+    report("a new medium space on a stored index", medium, paper, "first row", at_most=0.5)
+
+
+def shapes(bench):
+    per_byte = total(bench.paper) / size(bench.plain)
+    single = bench.derived("single", (("all", text) for _, text in bench.contents(bench.plain)))
+    wide = b"".join(text for _, text in bench.contents(bench.wide))
+    copies = (
+        (str(i), wide.replace(b"\tPROPN\t", b"~%d\tPROPN\t" % i))
+        for i in range(size(bench.plain) // len(wide))
+    )
+    for job, folder in (("one single file", single), ("wide UD files", bench.derived("wide", copies))):
+        seconds = total(bench.main_job(folder, "pado-lapata", times=2))
+        report(
+            f"the main job from {job}", seconds, per_byte * size(folder), "first row, per byte", at_least=0.8
+        )
+    small = bench.derived("small", bench.pieces(2_000, 10_000))
+    joined = bench.derived("joined", (("all", text) for _, text in bench.contents(small)))
+    many, one = (
+        run(DVINDEX, "ingest", fresh(bench.work / "job.duckdb"), each).seconds for each in (small, joined)
+    )
+    report(f"`ingest` of {len(list(small.iterdir())):,} files", many, one, "as one file", at_most=2)
+    tiny = bench.derived("tiny", bench.pieces(25_000, 1))
+    report("the main job on 25,000 words", total(bench.main_job(tiny, "pado-lapata", times=3)))
+
+
+def in_layout(text, columns, tagged):
+    lines = pa.array([line for line in text.decode().split("\n") if not line.startswith("#")])
+    blank = pc.equal(lines, "")
+    cells = pc.split_pattern(pc.if_else(blank, "\t" * 9, lines), "\t")
+    chosen = [each if isinstance(each, str) else pc.list_element(cells, each) for each in columns]
+    lines = pc.if_else(blank, "</s>\n<s>" if tagged else "", pc.binary_join_element_wise(*chosen, "\t"))
+    return ("<s>\n" * tagged + "\n".join(lines.to_pylist()) + "\n").encode()
+
+
+def formats(bench):
+    texts = list(bench.contents(bench.plain))[:5]
+
+    def seconds(folder):
+        return min(run(DVINDEX, "ingest", fresh(bench.work / "job.duckdb"), folder).seconds for _ in range(2))
+
+    reference = seconds(bench.derived("conllu", texts))
+    for name, columns in LAYOUTS.items():
+        folder = bench.derived(
+            name, ((file, in_layout(text, columns, name == "wacky")) for file, text in texts)
+        )
+        report(f"`ingest` of 5M words as {name}", seconds(folder), reference, "as CoNLL-U", at_least=0.5)
+
+
+def large(bench):
+    runs = bench.main_job(bench.grown(10), "pado-lapata", "large")
+    report("the main job on 200M words", total(runs), total(bench.paper), "first row", at_most=12)
+    report("its peak memory", max(each.gigabytes for each in runs), 3, "limit", at_most=1, unit="GB")
+    limited = bench.main_job(bench.grown(10), "pado-lapata", "large", options=["--memory-limit", "1GB"])
+    report("the same with `--memory-limit 1GB`", total(limited))
+
+
+def all_presets(bench):
+    shutil.copy(bench.index, fresh(bench.work / "job.duckdb"))
+    peaks = {}
+    for name in presets():
+        steps = (
+            ["space", "add", bench.work / "job.duckdb", name],
+            ["similar", bench.work / "job.duckdb", "attack", "--space", name],
+        )
+        peaks[name] = max(run(DVINDEX, *step).gigabytes for step in steps)
+    worst = max(peaks, key=peaks.get)
+    report(
+        f"memory to build and ask the largest preset (`{worst}`)",
+        peaks[worst],
+        4,
+        "limit",
+        at_most=1,
+        unit="GB",
+    )

@@ -1,0 +1,59 @@
+"""Appends and removals, on a large index and a tiny one."""
+
+import shutil
+import statistics
+
+from asking import one_word_from_the_view
+from bench import DVINDEX, fresh, median, report, run, timed
+
+import dvindex
+
+
+def updates(bench):
+    ingest = bench.default[0].seconds
+    report(
+        "an unchanged `ingest`",
+        median(lambda: run(DVINDEX, "ingest", bench.index, bench.plain).seconds),
+        ingest,
+        "the first",
+        at_most=0.05,
+    )
+    renamed = ((name, text.replace(b"\tPROPN\t", b"~\tPROPN\t")) for name, text in bench.pieces(100_000, 25))
+    parts = sorted(bench.derived("appends", renamed).iterdir())
+    large, tiny = (fresh(bench.work / f"{name}.duckdb") for name in ("job", "tiny"))
+    shutil.copy(bench.index, large)
+    run(DVINDEX, "ingest", tiny, bench.derived("tiny", bench.pieces(25_000, 1)))
+    # The tiny index loses each part again, and so stays tiny.
+    on_tiny = [
+        [run(DVINDEX, command, tiny, part).seconds for command in ("ingest", "remove")] for part in parts
+    ]
+    added = statistics.mean(run(DVINDEX, "ingest", large, part).seconds for part in parts)
+    first_query = run(DVINDEX, "similar", large, "house").seconds
+    removed = statistics.mean(run(DVINDEX, "remove", large, part).seconds for part in parts)
+    tiny_added, tiny_removed = map(statistics.mean, zip(*on_tiny, strict=True))
+    report("adding 100,000 words, mean of 25", added, tiny_added, "to a tiny index", at_most=1.5)
+    report("removing them", removed, tiny_removed, "from a tiny index", at_most=2)
+    report("the first `similar` after an append", first_query, ingest, "a full ingest", at_most=0.2)
+
+
+def ageing(bench):
+    renamed = ((name, text.replace(b"\tPROPN\t", b"~\tPROPN\t")) for name, text in bench.pieces(10_000, 200))
+    folder = bench.derived("small-appends", renamed)
+    aged, rebuilt = (fresh(bench.work / f"{name}.duckdb") for name in ("job", "rebuilt"))
+    shutil.copy(bench.index, aged)
+    index = dvindex.open(aged, write=True)
+    report(
+        "`Index.ingest` of 10,000 more words, mean of 200",
+        statistics.mean(timed(index.ingest, part) for part in sorted(folder.iterdir())),
+    )
+    run(DVINDEX, "ingest", rebuilt, bench.plain, folder)
+    (old, opening), (new, _) = map(one_word_from_the_view, (aged, rebuilt))
+    report("after those, one word's rows from `association`", old, new, "a fresh build", at_most=1.5)
+    report("the same", old, opening, "opening the file", at_most=3)
+
+    def first_similar(path):
+        shutil.rmtree(f"{path}.cache", ignore_errors=True)
+        return run(DVINDEX, "similar", path, "house").seconds
+
+    old, new = (median(lambda path=path: first_similar(path), 3) for path in (aged, rebuilt))
+    report("after those, the first `similar`", old, new, "a fresh build", at_most=1.5)
