@@ -12,9 +12,9 @@ SELECT
     definition ->> '$.where[*]' AS subcorpus,
     definition ->> 'association' AS association,
     definition ->> 'similarity' AS similarity,
-    (definition ->> 'dimensions')::INTEGER AS dimensions,
+    nullif((definition ->> 'dimensions')::INTEGER, 0) AS dimensions,
     (definition ->> 'min_count')::INTEGER AS min_count,
-    (definition ->> 'svd')::INTEGER AS svd,
+    nullif((definition ->> 'svd')::INTEGER, 0) AS svd,
     definition::JSON AS definition
 FROM dv_spaces;
 

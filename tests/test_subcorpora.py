@@ -27,7 +27,7 @@ def court(write, new_index):
     [
         (["genre=court"], "abc"),
         (["Genre = it's, fiction"], "de"),
-        (["speaker=Judge,Clerk"], "ab"),
+        (["speaker=JUDGE,Clerk"], "ab"),
         (["speaker!=Judge"], "bcde"),
         (["year>=200", "year<1900"], "abc"),
         (["year=2001.0"], "de"),

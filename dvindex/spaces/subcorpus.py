@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from dvindex.arrays import Array
 
 _CONDITION = re.compile(r"\s*([^=!<>]*[^=!<>\s])\s*(!=|>=|<=|==?|<|>)\s*(.*\S)\s*", re.DOTALL)
+_FOLDED = "replace(lower(nfc_normalize({})), chr(160), ' ')"  # people type one value in several ways
 _JOINED = "dv_sentences AS s JOIN dv_documents AS d USING (document_id)"
 _ENTRIES = """
     SELECT unnest(map_entries(meta), recursive := true) FROM (
@@ -50,8 +51,9 @@ def _predicate(where: Iterable[str]) -> tuple[str, dict[str, object]]:
         if operator in ("=", "!="):
             # The whole text is a choice too, for a value that holds a comma.
             parameters[f"value{i}"] = [value, *(each.strip() for each in value.split(","))]
+            choices = f"list_transform($value{i}, lambda v: {_FOLDED.format('v')})"
             numbers = f"list_transform($value{i}, lambda v: TRY_CAST(v AS DOUBLE))"
-            test = f"coalesce(list_contains($value{i}, {found}) OR list_contains({numbers}, {number}), false)"
+            test = f"coalesce(list_contains({choices}, {_FOLDED.format(found)}) OR list_contains({numbers}, {number}), false)"
             tests.append(test if operator == "=" else f"NOT {test}")
         elif re.fullmatch(r"[-+]?\d+(\.\d+)?", value):
             parameters[f"value{i}"] = float(value)
