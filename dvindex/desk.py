@@ -1,11 +1,10 @@
 """The linguist's queries: sketches, examples, lists of pairs, and shifts between subcorpora."""
 
-import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from dvindex.errors import DvindexError, check_choice, notes, some
+from dvindex.errors import DvindexError, check_choice, notes
 from dvindex.files import StrPath
 from dvindex.spaces.catalogue import read_catalogue
 from dvindex.spaces.definition import ASSOCIATIONS, Counting
@@ -68,24 +67,32 @@ class Desk:
         where: Where = None,
         relation: str | None = None,
         association: str = "log-dice",
-        min_frequency: int = 1,
+        min_frequency: int | None = 1,
         min_documents: int = 1,
     ) -> list[Row]:
-        """The best n collocates under each relation, or with `versus` those of two words side by side."""
+        """The best n collocates under each relation, or with `versus` those of two words side by side.
+
+        With `min_frequency=None`, a frequent word's one-off collocates, which are mostly parser errors, are left out.
+        """
         from dvindex.profiles.sketch import SketchOptions, sketch, sketch_difference
 
         check_choice(
             "association for a sketch", association, [each for each in ASSOCIATIONS if each != "lin-mi"]
         )
-        options = SketchOptions(n, association, min_frequency, min_documents, relation)
         with self.database.reading() as connection:
             concordance = self._derived.concordance(Counting(where=conditions(where)))
+            words = concordance.lexicon.find(word, *([] if versus is None else [versus]), pos=pos)
+            if min_frequency is None:
+                min_frequency = min(3, 1 + int(concordance.lexicon.tokens[words].min()) // 400)
+                if min_frequency > 1:
+                    notes.info(
+                        f"Pairs seen fewer than {min_frequency} times are left out: see --min-frequency."
+                    )
+            options = SketchOptions(n, association, min_frequency, min_documents, relation)
             if versus is None:
-                rows = sketch(connection, concordance, concordance.lexicon.find(word, pos=pos)[0], options)
+                rows = sketch(connection, concordance, words[0], options)
             else:
-                rows = sketch_difference(
-                    connection, concordance, concordance.lexicon.find(word, versus, pos=pos), options
-                )
+                rows = sketch_difference(connection, concordance, words, options)
             if one(connection, "SELECT count(*) FROM dv_sources WHERE scheme = 'unknown'"):
                 notes.warning(
                     "Sources with an unknown label scheme have no part in sketches. See `dvindex info`."
@@ -157,48 +164,20 @@ class Desk:
         spaces: Sequence[str] = ("default",),
         *,
         pos: str | None = None,
+        columns: Sequence[str] | None = None,
         **weighting: Any,
     ) -> list[Row]:
-        """Each pair's row, in order, with its `score`, or a column for each of several spaces. An unknown word gives None."""
-        from dvindex.pairs import given_pairs, read_pairs
+        """Each pair's row, in order, with its `score` or a column for each of several spaces.
 
-        names = dict(zip(spaces, spaces if len(spaces) > 1 else ["score"], strict=True))
-        if isinstance(pairs, str | os.PathLike):
-            table, listed, others = read_pairs(pairs)
-            titles = {
-                i: table.header[i] if table.header and table.header[i] else f"column{i + 1}" for i in others
-            }
-            taken = {"word1", "word2", "unknown", *names.values()}
-            titles = {i: f"given_{title}" if title.lower() in taken else title for i, title in titles.items()}
-        else:
-            listed, titles = given_pairs(pairs), {}
-        rows: list[Row] = [
-            {"word1": str(first), "word2": str(second)}
-            | {title: row.cells[i] for i, title in titles.items() if row}
-            for first, second, row in listed
-        ]
-        unknown: list[set[str]] = [set() for _ in rows]
-        for name, title in names.items():
-            vectors = self.space(name, **weighting).vectors()
-            for pair, row, missing in zip(listed, rows, unknown, strict=True):
-                own = {word for word in pair[:2] if not vectors.lexicon.has(word, pos)}
-                row[title] = (
-                    None
-                    if own
-                    else vectors.search.score(
-                        *vectors.lexicon.find(pair.first, pair.second, pos=pos, quiet=True)
-                    )
-                )
-                missing |= own
-        if any(unknown):
-            words = sorted(set().union(*unknown))
-            notes.info(
-                f"{sum(map(bool, unknown)):,} of {len(rows):,} pairs lack a score. Unknown or too rare: {some(words, 10)}."
-            )
-        return [
-            row | {"unknown": ", ".join(sorted(missing)) or None}
-            for row, missing in zip(rows, unknown, strict=True)
-        ]
+        An unknown word gives None. `columns` names the two columns of a file that hold the words.
+        """
+        from dvindex.pair_scores import listed_pairs, score_pairs
+
+        spaces = [spaces] if isinstance(spaces, str) else spaces
+        titles = dict(zip(spaces if len(spaces) > 1 else ["score"], spaces, strict=True))
+        listed, rows = listed_pairs(pairs, columns, titles)
+        vectors = {title: self.space(name, **weighting).vectors() for title, name in titles.items()}
+        return score_pairs(listed, rows, vectors, pos)
 
     def shift(
         self, first: str, second: str, n: int = 20, *, pos: str | None = None, min_count: int | None = None

@@ -55,5 +55,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise DvindexError(
             f"This needs {module}, from the '{extra}' extra ({error}). "
-            f'In the dvindex checkout, run: pip install ".[{extra}]"'
+            f'In the dvindex checkout, run: pip install ".[{extra}]" (or put the wheel\'s name for the dot)'
         ) from error

@@ -13,7 +13,7 @@ from dvindex.errors import DvindexError
 from dvindex.files import StrPath
 from dvindex.spaces.catalogue import read_catalogue
 from dvindex.spaces.subcorpus import metadata_keys
-from dvindex.store.database import DEFAULT_WAIT, Database, cores, one, records
+from dvindex.store.database import DEFAULT_WAIT, Connection, Database, cores, records
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -118,16 +118,24 @@ class Index(Desk):
 
         return compact_index(self._writable())
 
-    def add_space(self, name: str, preset: str | None = None, **options: Any) -> "Space":
+    def add_space(
+        self, name: str, preset: str | None = None, *, replace: bool = False, **options: Any
+    ) -> "Space":
         """Count a new space from the stored sentences. The options are those of `space add`, with _ for -."""
-        from dvindex.spaces.manage import add_space
+        from dvindex.spaces.manage import add_space, drop_space
         from dvindex.spaces.presets import define, presets
 
         chooses = any(options.get(each) is not None for each in ("context", "templates"))
         definition = define(preset or (name if name in presets() and not chooses else None), **options)
         if not self._writable().exists():
             self.database.create(lambda _: None)
-        self.database.write(lambda connection: add_space(connection, name, definition))
+
+        def add(connection: Connection) -> None:
+            if replace and name in read_catalogue(connection).spaces:
+                drop_space(connection, name)
+            add_space(connection, name, definition)
+
+        self.database.write(add)
         return self.space(name)
 
     def drop_space(self, name: str) -> None:
@@ -159,22 +167,12 @@ class Index(Desk):
         with self.database.reading() as connection:
             return records(connection, "SELECT * EXCLUDE (definition) FROM spaces ORDER BY space")
 
-    def describe_space(self, name: str = "default") -> Row:
-        """A space's full definition, its size, and under `methods` a paragraph that states its settings."""
-        from dvindex.spaces.describe import methods
+    def describe_space(self, name: str = "default", **weighting: Any) -> Row:
+        """A space's full definition, and under `methods` a paragraph that states its settings."""
+        from dvindex.spaces.describe import describe
 
         with self.database.reading() as connection:
-            catalogue = read_catalogue(connection)
-            definition, parts = catalogue.space(name)
-            sums = "SELECT coalesce(sum(tokens), 0) FROM dv_target_sums WHERE counts_id = ?"
-            tokens = one(connection, sums, parts[0].counts_id)
-        used = {"min_count": definition.weighting.threshold(tokens), "tokens": tokens}
-        return (
-            {"space": name}
-            | definition.to_dict()
-            | used
-            | {"methods": methods(definition, tokens, catalogue.fingerprint)}
-        )
+            return describe(connection, name, self.space(name, **weighting).definition)
 
     def space_sql(self, name: str = "default") -> str:
         """The recursive query that the space's templates compile to."""
@@ -214,6 +212,14 @@ class Index(Desk):
 
         with self.database.reading() as connection:
             try:
+                # A read-only connection would still let COPY and ATTACH write other files.
+                if any(
+                    each.type.name not in ("SELECT", "EXPLAIN")
+                    for each in connection.extract_statements(query)
+                ):
+                    raise DvindexError(
+                        "Only read-only queries are run. For a file, use --csv or a DuckDB client."
+                    )
                 result = connection.sql(query, params=parameters)
                 return pa.table({}) if result is None else result.to_arrow_table()
             except duckdb.Error as error:

@@ -9,7 +9,7 @@ import numpy as np
 
 from dvindex.arrays import Array
 from dvindex.errors import UnknownWordError, check_choice, notes
-from dvindex.text import TAGS, UNIVERSAL_TAGS, Word, loosen, normalise
+from dvindex.text import TAGS, UNIVERSAL_TAGS, Word, loosen, normalise, part_of_speech
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -18,6 +18,8 @@ _LOOSENED_BYTES = np.array([byte > 127 or chr(byte) in "#|" or chr(byte).isupper
 _NAME_ADVANTAGE = (
     20  # a common word wins unless the name is so much more frequent that it is the name, mistagged
 )
+_LEMMA_ADVANTAGE, _LEMMA_ADVANTAGE_OVER_NAME = 500, 20
+_AS_FORM = "as a form of"
 
 
 class Strings:
@@ -55,6 +57,7 @@ class Lexicon:
     def __post_init__(self) -> None:
         self.spellings = Strings(self.arrays, "word")
         self.tags, self.tokens = self.arrays["word_tag"], self.arrays["word_tokens"]
+        self._most_tokens = self.tokens.max(initial=0)
         self._marked: dict[str, list[str]] | None = None
 
     def __len__(self) -> int:
@@ -84,37 +87,52 @@ class Lexicon:
         loose = loosen(spelling)
         return list(dict.fromkeys([loose, *self._marked.get(loose, [])]))
 
-    def _guesses(self, word: Word) -> Iterator[tuple[list[int], str | None]]:
+    def _as_form(self, word: Word) -> list[int]:
+        lemmas = (each for each in self.lemmas_of(word) if word.pos in (None, each.pos))
+        return [
+            number for each in lemmas for number in self.entries(normalise(each, self.keep_case), each.pos)
+        ]
+
+    def _guesses(self, word: Word, whole: str) -> Iterator[tuple[list[int], str | None]]:
         """Ever looser readings of a typed word, each with what to tell the user."""
         spelling = normalise(word, self.keep_case)
         yield self.entries(spelling, word.pos), None
-        if not word.isascii() or "I" in word:  # Turkish lowers I to ı
+        if "I" in word:  # Turkish lowers it to ı
             yield self.entries(normalise(word.replace("I", "ı"), self.keep_case), word.pos), None
-        lemmas = (each for each in self.lemmas_of(word) if word.pos in (None, each.pos))
-        yield (
-            [number for each in lemmas for number in self.entries(normalise(each, self.keep_case), each.pos)],
-            "as a form of",
-        )
-        spellings = [spelling.replace("_", " "), *self._loosely(spelling)]
+        if whole != word:  # as in tcp/x, where x is no tag after all
+            yield self.entries(normalise(whole, self.keep_case)), None
+        yield self._as_form(word), _AS_FORM
+        spellings = [spelling.replace("_", " "), *self._loosely(spelling)] if loosen(spelling) else []
         yield (
             [number for each in spellings for number in self.entries(each, word.pos)],
             "ignoring marks and case, as",
         )
 
+    def _usable(self, numbers: list[int]) -> list[int]:
+        usable = (each for each in dict.fromkeys(numbers) if self.usable is None or self.usable[each])
+        return sorted(usable, key=self._precedence)
+
     def _candidates(self, typed: str, pos: str | None) -> tuple[list[int], str | None]:
         word = Word.parse(typed)
         word = Word(word, word.pos or checked_pos(pos))
         unusable: list[int] = []
-        for numbers, how in self._guesses(word):
-            if usable := [
-                each for each in dict.fromkeys(numbers) if self.usable is None or self.usable[each]
-            ]:
-                return sorted(usable, key=self._precedence), how
+        for numbers, how in self._guesses(word, typed.strip()):
+            if usable := self._usable(numbers):
+                lemmas = [] if how or word.pos else self._likelier_lemmas(word, usable[0])
+                return ([*lemmas, *usable], _AS_FORM) if lemmas else (usable, how)
             unusable = unusable or numbers
             # A word that is there must not be taken for another that only looks like it.
-            if how == "as a form of" and (reason := self._reason(word, unusable)):
+            if how == _AS_FORM and (reason := self._reason(word, unusable)):
                 raise UnknownWordError(reason)
         raise _NoSuchWordError(word, self)
+
+    def _likelier_lemmas(self, word: Word, found: int) -> list[int]:
+        """Parsers leave some forms unlemmatised, most often as names: *trees* should still mean *tree*."""
+        tag = TAGS[self.tags[found]]
+        enough = self.tokens[found] * (_LEMMA_ADVANTAGE_OVER_NAME if tag == "PROPN" else _LEMMA_ADVANTAGE)
+        if not tag or enough > self._most_tokens:
+            return []
+        return [each for each in self._usable(self._as_form(word)) if self.tokens[each] >= enough]
 
     def _reason(self, word: Word, unusable: list[int]) -> str | None:
         if unusable:
@@ -146,7 +164,7 @@ class Lexicon:
             )
         for text, number, (numbers, how) in zip(typed, chosen, found, strict=True):
             if how and not quiet:
-                notes.info(f"{text!r} is not a word here; taken {how} {self.word(number).label}.")
+                notes.info(f"Taking {text!r} {how} {self.word(number).label}.")
             if len(numbers) > 1 and not quiet:
                 others = ", ".join(
                     f"{self.word(each).label} ({self.tokens[each]:,})" for each in numbers if each != number
@@ -183,5 +201,5 @@ class _NoSuchWordError(UnknownWordError):
 def checked_pos(pos: str | None) -> str | None:
     if pos is None:
         return None
-    check_choice("part of speech", pos.upper(), UNIVERSAL_TAGS)
-    return pos.upper()
+    check_choice("part of speech", part_of_speech(pos) or pos, UNIVERSAL_TAGS)
+    return part_of_speech(pos)

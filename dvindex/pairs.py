@@ -4,23 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from dvindex.errors import InputError
+from dvindex.errors import InputError, some
 from dvindex.files import StrPath
-from dvindex.text import UNIVERSAL_TAGS, Word
+from dvindex.text import Word, part_of_speech
 from dvindex.userfiles import Row, UserTable, parse_number, read_table
 
 _FIRST = ("word1", "w1", "first", "term1", "lemma1", "worda", "target", "item1", "stimulus1")
 _SECOND = ("word2", "w2", "second", "term2", "lemma2", "wordb", "prime", "item2", "stimulus2")
-_SHORT_TAGS = {
-    "n": "NOUN",
-    "v": "VERB",
-    "vb": "VERB",
-    "a": "ADJ",
-    "j": "ADJ",
-    "r": "ADV",
-    "adjective": "ADJ",
-    "adverb": "ADV",
-}
 
 
 class Pair(NamedTuple):
@@ -35,11 +25,6 @@ class PairTable(NamedTuple):
     other_columns: list[int]
 
 
-def part_of_speech(text: str) -> str | None:
-    """A universal tag, from itself or from the letters that test sets use."""
-    return _SHORT_TAGS.get(text.lower()) or (text.upper() if text.upper() in UNIVERSAL_TAGS else None)
-
-
 def tagged_word(text: str, tag: str, row: Row, table: UserTable) -> Word:
     if tag and not part_of_speech(tag):
         raise InputError(
@@ -48,11 +33,24 @@ def tagged_word(text: str, tag: str, row: Row, table: UserTable) -> Word:
     return Word(text, part_of_speech(tag)) if tag else Word.parse(text)
 
 
-def read_pairs(path: StrPath) -> PairTable:
-    table = read_table(path, (*_FIRST, *_SECOND))
-    first, second = table.column(*_FIRST), table.column(*_SECOND)
-    if first is None or second is None:
-        first, second = _word_columns(table)
+def read_pairs(path: StrPath, columns: Sequence[str] | None = None, guess: bool = True) -> PairTable:
+    """With `guess`, the first two columns of words are taken even where others could be meant."""
+    table = read_table(path, columns or (*_FIRST, *_SECOND))
+    names = [[name] for name in columns] if columns else [_FIRST, _SECOND]
+    places = [place for each in names if (place := table.column(*each)) is not None]
+    if len(set(places)) == 2 == len(names):
+        first, second = places if columns else sorted(places)
+    elif columns:
+        raise InputError(
+            f"--columns takes two names from the header, which has: {some(table.header or [])}", 1, table.path
+        )
+    else:
+        first, second, *more = _word_columns(table)
+        if more and table.header and not guess:
+            choices = [table.header[i] for i in (first, second, *more)]
+            example = ",".join(choices[:2])
+            cause = f'the words could be in any of {some(choices)}. Name two, as in --columns "{example}"'
+            raise InputError(cause, None, table.path)
     tag_columns = [table.column(name, "pos") for name in ("pos1", "pos2")]
     if table.header is None:  # as SimVerb is distributed
         tagged = (
@@ -77,8 +75,8 @@ def read_pairs(path: StrPath) -> PairTable:
     return PairTable(table, pairs, [i for i in range(width) if i not in (first, second)])
 
 
-def _word_columns(table: UserTable) -> tuple[int, int]:
-    """The first two columns that do not hold numbers. A first row with words above numbers is a header."""
+def _word_columns(table: UserTable) -> list[int]:
+    """The columns that do not hold numbers. A first row with words above numbers is a header."""
     rows = table.rows
     width = len(rows[0].cells) if rows else 0
     numeric = [i for i in range(width) if table.is_numeric(i)]
@@ -91,7 +89,7 @@ def _word_columns(table: UserTable) -> tuple[int, int]:
         raise InputError(
             "expected two words a row, in columns word1 and word2", rows[0].line if rows else None, table.path
         )
-    return words[0], words[1]
+    return words
 
 
 def _is_title(cell: str) -> bool:

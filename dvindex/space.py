@@ -13,6 +13,7 @@ from dvindex.files import StrPath
 from dvindex.lexicon import Strings, checked_pos
 from dvindex.spaces.catalogue import read_catalogue
 from dvindex.spaces.definition import Definition
+from dvindex.store.database import one
 from dvindex.text import TAGS, Word
 from dvindex.vectors.search import Vectors
 from dvindex.version import VERSION
@@ -80,12 +81,10 @@ class Space:
         vectors = self.vectors()
         lexicon = vectors.lexicon
         (x,) = lexicon.find(word, pos=pos)
-        if not vectors.search.filled[x]:
-            notes.info(
-                f"All weights of {lexicon.word(x).label} are zero in this space, so it has no neighbours."
-            )
         allowed = lexicon.tags == lexicon.tags[x] if same_pos else None
         rows, scores = vectors.search.nearest(x, n if topn is None else topn, allowed)
+        if n and not len(rows):
+            notes.info(f"No other word shares a context with {lexicon.word(x).label} that has any weight.")
         return list(zip(map(lexicon.word, rows.tolist()), scores.tolist(), strict=True))
 
     def similarity(self, first: str, second: str, *, pos: str | None = None) -> float:
@@ -193,13 +192,20 @@ class Space:
             concordances = [self._derived.concordance(part) for part in vectors.definition.parts]
             return occurrence_matrix(connection, concordances, vectors.definition, vectors.arrays, target)
 
+    def _is_needed(self, path: Path) -> bool:
+        database = self._derived.database
+        with database.reading() as connection:
+            return path == database.path or bool(
+                one(connection, "SELECT 1 FROM dv_paths WHERE path = ?", str(path))
+            )
+
     def export(
         self, path: StrPath, *, words: Words | None = None, occurrences: str | None = None
     ) -> list[Path]:
         """Write the matrix, or one word's occurrences, in the format that the suffix names. Returns the files."""
         from dvindex.vectors.export import check_target, write_matrix
 
-        check_target(Path(path), self._derived.database.path)
+        check_target(Path(path), self._is_needed)
         if occurrences is None:
             return write_matrix(Path(path), *self._matrix(words))
         if words is not None:
@@ -250,7 +256,7 @@ class Space:
         """Write `neighbours` to a .tsv, .csv or .parquet file. Returns the files."""
         from dvindex.vectors.export import check_target, write_table
 
-        check_target(Path(path), self._derived.database.path, table_only=True)
+        check_target(Path(path), self._is_needed, table_only=True)
         vectors = self.vectors()
         record = self._record(vectors.definition, vectors.fingerprint, vectors.arrays)
         record |= {"neighbours": n, "pos": selection.get("pos"), "same_pos": bool(selection.get("same_pos"))}

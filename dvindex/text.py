@@ -9,6 +9,9 @@ UNIVERSAL_TAGS = (
 CONTENT_TAGS = ("NOUN", "PROPN", "VERB", "ADJ", "ADV")
 TAGS = ("", *UNIVERSAL_TAGS)  # as cached words number them
 
+_SHORT_TAGS = {
+    "n": "NOUN", "v": "VERB", "vb": "VERB", "a": "ADJ", "j": "ADJ", "r": "ADV", "adjective": "ADJ", "adverb": "ADV",
+}  # fmt: skip
 _LOOSE = str.maketrans({"#": None, "|": None, "\u0640": None, "\u00ad": None, "ı": "i", "’": "'"})
 
 
@@ -25,6 +28,11 @@ def loosen(word: str) -> str:
     """A word without case, compound marks, accents and vowel marks: lookup's last resort."""
     letters = unicodedata.normalize("NFD", word.casefold())
     return "".join(c for c in letters if not unicodedata.combining(c)).translate(_LOOSE)
+
+
+def part_of_speech(text: str) -> str | None:
+    """A universal tag, from itself or from the short names that people and test sets use."""
+    return _SHORT_TAGS.get(text.lower()) or (text.upper() if text.upper() in UNIVERSAL_TAGS else None)
 
 
 class Word(str):

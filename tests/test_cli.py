@@ -46,6 +46,7 @@ def test_exit_statuses(cli, db, tmp_path):
         (("ingest", tmp_path / "none", tmp_path / "missing"), 1, "no such file"),
         (("ingest", db, tmp_path / "a.conllu", "--preset", "lin"), 1, "space add"),
         (("sql", db, "DELETE FROM dv_cells"), 1, "read-only"),
+        (("sql", db, f"COPY (SELECT 1) TO '{tmp_path / 'none'}'"), 1, "read-only"),
         (("similar", db), 2, "WORD"),
         (("compare", db, "lorry"), 2, "two words"),
         (("similar", db, "lorry", "--json", "--csv"), 2, "only one"),
@@ -90,7 +91,11 @@ def test_pairs_keep_their_order_their_columns_and_their_unknown_rows(cli, db, wr
     assert (
         found[0]["window"] == cli("compare", db, "w1", "w0", "--space", "window", "--json").json[0]["score"]
     )
-    assert found[1]["default"] is None
+    assert found[1]["default"] is None and found[2]["used2"] == "apple/NOUN"
+    odd = write("odd.csv", "Item,Condition,Left,Right\n1,filler,lorry,apple\n2,test,lorry,\n")
+    assert "--columns" in cli("compare", db, "--pairs", odd).err
+    found = cli("compare", db, "--pairs", odd, "--columns", "Left,Right", "--json").json
+    assert list(found[0])[:5] == ["Item", "Condition", "Left", "Right", "score"] and found[1]["score"] is None
 
 
 def test_standard_input_gets_a_name_by_which_it_is_removed(cli, db):

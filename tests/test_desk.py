@@ -115,6 +115,13 @@ def test_lookup_prefers_common_words_and_shared_tags_and_explains_misses(write, 
         space.most_similar("bnak")
 
 
+def test_a_form_that_the_parser_took_for_a_name_finds_its_lemma(write, new_index):
+    trees = ["trees/tree/NOUN/2/obj fell/VERB/0/root"] * 30
+    space = new_index(write("a.conllu", conllu(*trees, "Trees/PROPN/2/obj fell/VERB/0/root"))).space()
+    assert [space.lookup(word)[0].label for word in ("trees", "trees/PROPN")] == ["tree/NOUN", "trees/PROPN"]
+    assert "" not in space and len(space.most_similar("tree", 10**20)) == 1
+
+
 def halves(write, new_index, swap):
     """Each noun keeps company of its own, except that `swap` takes another's in the second half."""
     rng, paths = random.Random(7), []

@@ -108,3 +108,15 @@ def test_an_export_appears_whole_or_not_at_all(index, tmp_path, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         index.space().export(folder / "x.npz")
     assert not list(folder.iterdir())
+
+
+def test_an_export_overwrites_nothing_that_was_not_named(index, write, tmp_path):
+    source, own = write("corpus.txt", random_corpus(2)), write("mine.json", "{}")
+    index.ingest(source)
+    with pytest.raises(DvindexError, match="file of its corpus"):
+        index.space().export(source)
+    assert index.space().export(tmp_path / "mine.npz")[1].name == "mine.npz.json" and own.read_text() == "{}"
+    for name in ("out.npz", "out.tsv"):
+        index.space().export(tmp_path / name)
+    records = [json.loads((tmp_path / name).read_text())["file"] for name in ("out.npz.json", "out.json")]
+    assert records == ["out.npz", "out.tsv"]

@@ -149,6 +149,36 @@ def test_a_fault_refuses_its_file_or_with_skipping_its_sentence(write, new_index
     assert rows(index, "SELECT sentences, tokens FROM sources WHERE path = ?", str(bad)) == [(2, 12)]
 
 
+def test_half_a_sentence_is_never_kept(write, new_index):
+    split = conllu("a/X/0/root b/X/1/dep c/X/1/dep").replace("\n3", "\n\n3")
+    damaged = conllu("a/X/0/root b/X/1/dep").replace("\n2", "\n<2")
+    index = new_index(write("a.conllu", split + damaged + conllu(LORRY)), skip_invalid=True)
+    assert rows(index, "SELECT sentences, tokens FROM sources") == [(1, 6)]
+
+
+def test_what_would_be_misread_is_refused_even_when_skipping(write, new_index):
+    header, line, end = LAYOUTS["conllu-plus"]
+    swapped = in_layout(header, line, end) + in_layout(header.replace("LEMMA XPOS", "XPOS LEMMA"), line, end)
+    with pytest.raises(DvindexError, match="line 11: global.columns"):
+        new_index(write("a.conllup", swapped), skip_invalid=True)
+    with pytest.raises(DvindexError, match="--sentence-tag"):
+        new_index(write("a.vert", in_layout("<seg>\n", LAYOUTS["malt-tab"][1], "</seg>\n")))
+
+
+@pytest.mark.parametrize(
+    ("text", "remark"),
+    [
+        ("", "no sentences"),
+        (conllu("a/IZE/2/nsubj b/ADI/0/root"), "no known part of speech"),
+        (conllu(LORRY, "a/NOUN/_/_ b/VERB/_/_"), "1 sentences have no parse"),
+        (conllu(*[LORRY] * 400, *["go/VERB/0/ROOT to/ADP/1/prep it/PRON/2/pobj"] * 200), "mixed two schemes"),
+    ],
+    ids=range(4),
+)
+def test_a_file_that_was_not_understood_gets_a_remark(write, new_index, text, remark):
+    assert remark in new_index().ingest(write("a.conllu", text))[0]["note"]
+
+
 def test_a_file_without_heads_is_refused(write, new_index):
     with pytest.raises(DvindexError, match="line 1: not parsed"):
         new_index(write("tagged.conllu", conllu("a/X/_/_ b/X/_/_")))
@@ -242,6 +272,7 @@ def test_a_damaged_file_is_refused_or_read_as_written(seed):
 def test_a_treebank_folder_goes_in_as_it_is(write, new_index, tmp_path):
     write("bank/xx-ud-dev.conllu", CLEAN)
     others = {
+        "out.rows.tsv": "word\tpos\ttokens\ndog\tNOUN\t3\ncat\tNOUN\t2\n",
         "README.md": "# Treebank", "LICENSE.txt": "Free", "stats.xml": "<a/>", "eval.log": "ok", ".hidden": CLEAN + "\n",
         "xx-ud-dev.txt": "A lorry might carry sweet apples.\nCafé\n", "not-to-release/copy.conllu": conllu(LORRY),
     }  # fmt: skip

@@ -147,6 +147,17 @@ def test_german(write, new_index, column, scheme):
     assert content_edges(index) == {(str(path), i): set(case[1].split()) for i, case in enumerate(GERMAN, 1)}
 
 
+def test_older_malt_labels(write, new_index):
+    path = write(
+        "a.tab",
+        "There\tEX\t2\tSUB\nis\tVBZ\t0\tROOT\ntea\tNN\t2\tPRD\n\ndogs\tNNS\t2\tSUB\nbark\tVBP\t0\tROOT\n",
+    )
+    assert content_edges(new_index(path)) == {
+        (str(path), 1): {"is/nsubj/tea"},
+        (str(path), 2): {"bark/nsubj/dogs"},
+    }
+
+
 def test_a_passive_that_only_the_features_mark(write, new_index):
     index = new_index(write("tr.conllu", conllu("kapı/NOUN/2/nsubj aç/VERB+_+Tense=Past|Voice=Pass/0/root")))
     assert rows(index, "SELECT relation, passive FROM canonical_edges") == [("obj", True)]
@@ -174,6 +185,8 @@ def test_an_unknown_scheme_is_said_and_a_users_own_is_taken(write, new_index, ca
     assert index.ingest(path, scheme=write("mine.toml", scheme))[0]["status"] == "replaced"
     assert index.info()["schemes"] == ["mine"]
     assert content_edges(index)[str(path), 1] == {"jahtaa/nsubj/koira", "jahtaa/obj/kissa"}
+    path.write_text(path.read_text() * 2)
+    assert index.ingest(path)[0]["scheme"] == "mine"
     with pytest.raises(DvindexError, match="Unknown canonical label 'subject'"):
         index.ingest(path, scheme=write("bad.toml", '[labels]\nsubject = "tekijä"\n'))
 

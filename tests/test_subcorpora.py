@@ -15,7 +15,7 @@ def said(word):
 @pytest.fixture
 def court(write, new_index):
     text = conllu(
-        "# newdoc id = trial", "# meta::year = 1899", "# genre = court", "# speaker = Judge", said("a"),
+        "# newdoc id = trial", "# meta::year = 1899-05-01", "# genre = court", "# speaker = Judge", said("a"),
         "# speaker = Clerk", said("b"), said("c"),
         "# newdoc id = tale", "# sent_id = t1", "# year = 2001", "# genre = it's, fiction", said("d"), said("e"),
     )  # fmt: skip

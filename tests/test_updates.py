@@ -247,3 +247,16 @@ def test_compact_shrinks_the_file_and_erases_removed_words(write, new_index):
     )
     index.ingest(secret)
     assert not any(row["differences"] for row in index.check())
+
+
+def test_a_file_under_a_linked_folder_has_one_name(write, new_index, tmp_path):
+    real = write("real/a.conllu", random_corpus(1))
+    write("corpus/b.conllu", random_corpus(2))
+    (tmp_path / "corpus/link").symlink_to(real.parent)
+    (tmp_path / "corpus/loop").symlink_to("loop")
+    index = new_index(tmp_path / "corpus")
+    real.write_text(random_corpus(3))
+    assert index.ingest(tmp_path / "corpus/link/a.conllu")[0]["status"] == "replaced"
+    with pytest.raises(DvindexError, match="Did you mean the file .*real/a.conllu"):
+        index.remove("a.conllu")
+    assert len(index.remove(tmp_path / "corpus")) == 2

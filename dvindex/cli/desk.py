@@ -27,7 +27,10 @@ def sketch(
     n: Annotated[int, Option("-n", min=0, help="How many collocates under each relation.")] = 10,
     relation: Relation = None,
     association: Annotated[str, Option(metavar="NAME", help="The measure to rank by.")] = "log-dice",
-    min_frequency: Annotated[int, Option(min=1, metavar="N", help="Only pairs that occur so often.")] = 1,
+    min_frequency: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Only pairs that occur so often. [default: 1; in a table, up to 3]"),
+    ] = None,
     min_documents: Annotated[
         int, Option(min=1, metavar="N", help="Only pairs that occur in so many documents.")
     ] = 1,
@@ -39,6 +42,8 @@ def sketch(
     \b
     dvindex sketch corpus.duckdb strong --versus powerful
     """
+    if min_frequency is None and not output.is_table:
+        min_frequency = 1
     rows = index.sketch(
         word, n, versus=versus, pos=pos, where=where, relation=relation,
         association=association, min_frequency=min_frequency, min_documents=min_documents,
@@ -104,6 +109,8 @@ def examples(
         notes.info(
             f"{len(page):,} of {'more' if page.total is None else format(page.total, ',')} hits.{onward}"
         )
+    if page.total == 0:
+        notes.info("No hits.")
     if output.is_table:
         output.cells(("text", "source", "document", "sentence_id"), [_concordance_line(row) for row in page])
     else:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sys
 from typing import Annotated
 
@@ -96,6 +97,8 @@ def run(arguments: list[str]) -> int:
     notes.handlers = [_Notes()]
     notes.setLevel(logging.INFO)
     try:
+        if odd := [each for each in arguments if re.search("[\ud800-\udfff]", each)]:
+            raise DvindexError(f"The argument {odd[0]!r} is not UTF-8 text.")
         build_app(arguments[0] if arguments else None)(arguments, prog_name="dvindex")
     except SystemExit as stop:
         return int(stop.code or 0)

@@ -46,6 +46,9 @@ def compare(
     n: Annotated[
         int | None, Option("-n", min=0, help="How many contexts. [default: 20 in a table, else all]")
     ] = None,
+    columns: Annotated[
+        str | None, Option(metavar="A,B", help="The columns of --pairs that hold the words.")
+    ] = None,
     spaces: SpaceNames = None,
     pos: Pos = None,
 ) -> None:
@@ -59,7 +62,11 @@ def compare(
     if len(words) != (0 if pairs else 2) or (why and (pairs or len(spaces) > 1)):
         raise typer.BadParameter("give two words or --pairs FILE; --why takes two words and one space")
     if pairs:
-        output.rows(index.compare_pairs(pairs, spaces, pos=pos, **weighting))
+        output.rows(
+            index.compare_pairs(
+                pairs, spaces, pos=pos, columns=columns.split(",") if columns else None, **weighting
+            )
+        )
     elif not why:
         output.rows(
             [index.space(name, **weighting).compare(*words, pos=pos)[0] | {"space": name} for name in spaces]
@@ -129,11 +136,16 @@ def export(
     _wrote(index.space(space, **weighting).export(out, words=words, occurrences=occurrences))
 
 
-def _plain(value: Any) -> Any:
-    """DuckDB's integer sums arrive as decimals."""
-    if isinstance(value, Decimal):
-        return int(value) if value.as_tuple().exponent == 0 else float(value)
-    return value
+def _values(column: Any) -> list[Any]:
+    try:
+        values = column.to_pylist(maps_as_pydicts="lossy")
+    except (OverflowError, ValueError):  # a date that Python cannot hold
+        return column.cast("string").to_pylist()
+    # DuckDB's integer sums arrive as decimals.
+    return [
+        (float if each.as_tuple().exponent else int)(each) if isinstance(each, Decimal) else each
+        for each in values
+    ]
 
 
 def sql(
@@ -145,8 +157,7 @@ def sql(
     dvindex sql corpus.duckdb "FROM association WHERE target = 'lorry' ORDER BY g2 DESC LIMIT 5"
     """
     table = index.sql(query)
-    batches = (
-        zip(*(column.to_pylist(maps_as_pydicts="lossy") for column in batch.columns), strict=True)
-        for batch in table.to_batches(10_000)
-    )
-    output.cells(table.column_names, ([_plain(value) for value in row] for batch in batches for row in batch))
+    names = table.column_names
+    names = [f"{name}_{names[:i].count(name)}" if name in names[:i] else name for i, name in enumerate(names)]
+    batches = (zip(*map(_values, batch.columns), strict=True) for batch in table.to_batches(10_000))
+    output.cells(names, (row for batch in batches for row in batch))

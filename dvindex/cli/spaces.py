@@ -57,6 +57,7 @@ def add(
     beside: Annotated[
         list[str] | None, Option(metavar="CONTEXT", help="Join this context's columns to the space.")
     ] = None,
+    replace: Annotated[bool, Option("--replace", help="Replace a space of this name.")] = False,
     keep_case: Annotated[bool, Option("--keep-case", help="Do not lower-case words.")] = False,
     split_particles: Annotated[
         bool, Option("--split-particles", help="Keep a verb and its particle apart.")
@@ -71,11 +72,13 @@ def add(
     dvindex space add corpus.duckdb news --preset pado-lapata --where genre=news
     """
     index.spaces()  # only ingest and merge create an index
+    chosen = {"context": context, "templates": templates, "graph": graph, "value": value, "basis": basis}
+    flags = {"keep_case": keep_case, "split_particles": split_particles, "content_words": content_words}
+    others = {"targets": targets, "where": where, "beside": [{"context": each} for each in beside or ()]}
+    options: dict[str, Any] = {**chosen, **flags, **others}
     index.add_space(
-        name, preset, context=context, templates=templates, graph=graph, value=value, basis=basis, targets=targets, where=where or None,
-        beside=[{"context": each} for each in beside] if beside else None,
-        keep_case=keep_case or None, split_particles=split_particles or None, content_words=content_words or None, **weighting,
-    )  # fmt: skip
+        name, preset, replace=replace, **{key: each for key, each in options.items() if each}, **weighting
+    )
     output.rows([row for row in index.spaces() if row["space"] == name], SPACE_COLUMNS)
 
 
@@ -90,6 +93,7 @@ def list_(index: "Index", output: Output) -> None:
 
 def show(
     index: "Index",
+    weighting: dict[str, Any],
     output: Output,
     names: Annotated[
         list[str] | None, Argument(metavar="[NAME]...", help="[default: default]", show_default=False)
@@ -104,7 +108,7 @@ def show(
     if sql:
         print("\n\n".join(index.space_sql(name) for name in names or ["default"]))
         return
-    spaces = [index.describe_space(name) for name in names or ["default"]]
+    spaces = [index.describe_space(name, **weighting) for name in names or ["default"]]
     if not output.is_table:
         output.rows(spaces)
         return

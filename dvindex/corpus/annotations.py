@@ -10,7 +10,8 @@ from dvindex.arrays import Array, run_starts
 from dvindex.batch import DOCUMENTS
 from dvindex.columns import encode, is_in, join, maps, strings, to_numpy
 from dvindex.corpus.lines import Lines
-from dvindex.corpus.parse import Fault, Parse
+from dvindex.corpus.parse import Parse
+from dvindex.errors import InputError
 
 if TYPE_CHECKING:
     from dvindex.corpus.layouts import Layout
@@ -19,11 +20,11 @@ if TYPE_CHECKING:
 NEWDOC, DOCUMENT, USUALLY_DOCUMENT, EITHER, SENTENCE, OPENS, TEXT, NOTHING = range(8)
 _KINDS = {
     NEWDOC: r"newdoc([ _]id)?",
+    SENTENCE: r"(meta::)?(speaker|addressee)|s_.*|text_.*|translit",
     DOCUMENT: r"meta::.+|newdoc .+",
     NOTHING: r"global\..*|newpar_block",
     TEXT: r"text",
     OPENS: r"sent_id|newpar( id)?",
-    SENTENCE: r"speaker|addressee|s_.*|text_.*|translit",
     USUALLY_DOCUMENT: r"genre|title|author|year|date|source|url|lang|language|domain|register",
 }
 
@@ -79,14 +80,14 @@ class Annotations:
             else:
                 self.outer.append((at, maps(len(at), owner, join(f"{tag}_", keys), values)))
 
-    def faults(self) -> list[Fault]:
-        cause = (
-            "global.columns names other columns than the file began with. Ingest the parts as separate files."
-        )
-        agreeing = {
-            header for header in {header for _, header in self.headers} if self.layout.agrees_with(header)
-        }
-        return [Fault(line + 1, cause) for line, header in self.headers if header not in agreeing]
+    def check_headers(self) -> None:
+        """No skipping can mend this, since every later sentence would be misread."""
+        for line, header in self.headers:
+            if not self.layout.agrees_with(header):
+                cause = (
+                    "global.columns names other columns than the file is read with. Ingest its parts apart."
+                )
+                raise InputError(cause, line + 1)
 
     def attach(
         self, parse: Parse, first_lines: Array, last_lines: Array, valid: Array, firsts: Array

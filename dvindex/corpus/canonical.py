@@ -137,6 +137,7 @@ class _Graph:
         subjects = subjects[passive[self.head[subjects]]]
         by = self.labeller.types_with("lemma", self.scheme.agent_markers)[type_[self.prepositions]]
         by &= passive[self.head[self.phrases]] & (self.label[self.phrases] == LABEL["obl"])
+        by &= self.pos[self.phrases] != POS["NUM"]  # finished by 2010
         agents = np.concatenate([self._with("agent"), self.phrases[by]])
         self.phrases, self.prepositions = self.phrases[~by], self.prepositions[~by]
         self.label[subjects], self.label[agents] = LABEL["obj"], LABEL["nsubj"]

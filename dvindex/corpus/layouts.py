@@ -64,26 +64,30 @@ class Layout:
 
     def agrees_with(self, header: str) -> bool:
         """Whether a `global.columns` line, such as `cat` leaves, names the same columns."""
+        if self.name == "columns":  # the user knows better
+            return True
         declared = roles(header)
-        return all(
-            declared[i : i + 1] == (role,) for role, i in self.place.items() if role in ("form", "head")
-        )
+        return all(declared[i : i + 1] == (role,) for role, i in self.place.items())
 
     @cached_property
     def _breaks(self) -> re.Pattern[bytes]:
         """The line feed before a line that ends or starts a sentence."""
-        marks = [rb"[ \t\r]*\n"]
+        if "id" in self.place:
+            # Not at blank lines: a stray one may stand inside a sentence.
+            field, gap = (rb"\S+", rb" +") if self.spaces else (rb"[^\t\n]*", rb"\t")
+            marks = [rb"(?![#<])(?:\xef\xbb\xbf)? *(?:%s%s){%d}0?1%s" % (field, gap, self.place["id"], gap)]
+        else:
+            marks = [rb"[ \t\r]*\n"]
         if self.sentence_tag:
             marks.append(rb"</?%s(?:>|\s)[^\t\n]*\n" % re.escape(self.sentence_tag.encode()))
-        if "id" in self.place:
-            gap = rb" +" if self.spaces else rb"\t"
-            marks.append(rb"(?![#<])(?:[^\s]*%s){%d}1%s" % (gap, self.place["id"], gap))
         return re.compile(rb"\n(?=%s)" % b"|".join(marks))
 
     def _is_word_line(self, line: bytes) -> bool:
         line = line.removeprefix(b"\xef\xbb\xbf")
         if line[:1] in (b"#", b"<"):
-            return self.columns[0] != "id" and b"\t" in line
+            if self.columns[0] != "id":
+                return b"\t" in line
+            return line[:1] == b"<" and line.rstrip().count(b"\t") >= len(self.columns) - 1
         return bool(line.strip())
 
     def cut(self, data: bytes) -> int:

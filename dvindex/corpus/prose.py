@@ -39,7 +39,7 @@ _PAUSES = [
 
 @dataclass(frozen=True)
 class Prose:
-    """A reader that parses. A passage is a paragraph or part of one, and depends only on where the last ended."""
+    """A reader that parses passages: paragraphs or parts of them, each decided by its own start alone."""
 
     model: Model
     wrapped: bool  # whether a paragraph runs on to the next blank line
@@ -57,7 +57,7 @@ class Prose:
             limit = start + PASSAGE_BYTES
             found = paragraph_end.search(data, start, limit)
             if not found and limit < len(data):
-                # In the second half only, so that two parts never fit into one passage when a block ends there.
+                # In the second half only, so that a block's last two parts never fit into one passage.
                 pauses = (pause.match(data, limit - PASSAGE_BYTES // 2 + 1, limit) for pause in _PAUSES)
                 found = next(filter(None, pauses))
             end = found.end() if found else len(data)

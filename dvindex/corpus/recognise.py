@@ -9,10 +9,11 @@ from dvindex.corpus.layouts import FORMATS, Layout, roles
 from dvindex.corpus.options import ReadOptions
 from dvindex.corpus.paper_parsers import paper_parser
 from dvindex.corpus.parse import Reader
-from dvindex.errors import InputError, NotCorpusError
+from dvindex.errors import InputError, NotCorpusError, some
 from dvindex.text import UNIVERSAL_TAGS
 
 _SAMPLE_LINES = 400
+_RAW_TEXT = "not parsed: no column holds heads. For raw text, give a parser, as in --parser en_core_web_sm"
 _DOCUMENT_TAGS = ("text", "doc", "document", "article", "speech", "file")
 _HEADER = re.compile(r"#\s*global\.columns\s*=\s*(.*)|<!--\s*#vrt positional-attributes:\s*(.*?)\s*-->")
 # Most files are ten plain columns, and a folder may hold many thousands of them.
@@ -36,6 +37,9 @@ def recognise(head: bytes, options: ReadOptions) -> Reader:
     sentence_tag = options.sentence_tag or next(
         (tag for tag in ("s", "sentence") if tag in sample.tags), None
     )
+    if "id" not in layout.place and not sentence_tag and sample.tags and not sample.has_blank_lines:
+        cause = f"no sentence tag is known. Name one of {some(sorted(sample.tags))}, as in --sentence-tag seg"
+        raise InputError(cause, sample.first_line)
     document_tag = next((tag for tag in _DOCUMENT_TAGS if tag in sample.tags), None)
     outer = tuple(tag for tag in sample.outer_tags(sentence_tag) if tag not in (sentence_tag, document_tag))
     return replace(
@@ -49,6 +53,7 @@ class _Sample:
         lines = [
             line.lstrip("\ufeff").rstrip() for line in text.split("\n")[: -1 if len(head) > 1 << 18 else None]
         ]
+        self.has_blank_lines = "" in lines[:-1]
         self.markup = [line for line in lines if line.startswith("<") and "\t" not in line]
         self.tags = {found[1] for line in self.markup if (found := re.match(r"<([\w:.-]+)", line))}
         self.header = next(filter(None, map(_HEADER.match, lines[:_SAMPLE_LINES])), None)
@@ -83,7 +88,7 @@ class _Sample:
     def _fits(self, name: str) -> bool:
         place = _layout(name).place
         counted = "id" not in place or self._mostly(place["id"], r"\d+([-.]\d+)?")
-        return counted and self._mostly(place["head"], r"\d+|_|-")
+        return counted and self._mostly(place["head"], r"\d+|_|-1?")
 
     def layout(self, options: ReadOptions) -> Layout:
         if options.columns:
@@ -111,6 +116,8 @@ class _Sample:
         if width in (8, 9, 10) and (self._fits("conllu") or self._mostly(0, r"\d+") and width == 10):
             universal = any(row[3] in UNIVERSAL_TAGS for row in self.rows)
             return "conllu" if width > 8 and (universal or self._mostly(3, "_")) else "conllx"
+        if not any(cell in ("0", "_", "-") for row in self.rows for cell in row):
+            raise NotCorpusError(_RAW_TEXT, self.first_line)  # a table of some other kind: no word is a root
         if width > 10 and self._mostly(3, "|".join(UNIVERSAL_TAGS)) and self._mostly(6, r"\d+"):
             return "conllu"
         by_width = {
@@ -134,10 +141,7 @@ class _Sample:
         if self.width < 3 or sum(self._mostly(i, r"\d{1,3}") for i in range(min(width, 30))) < (
             2 if self.spaces else 1
         ):
-            raise NotCorpusError(
-                "not parsed: no column holds heads. For raw text, give a parser, as in --parser en_core_web_sm",
-                self.first_line,
-            )
+            raise NotCorpusError(_RAW_TEXT, self.first_line)
         raise InputError(
             f"not parsed, or in a layout that is not known ({width} columns). If one column holds heads, "
             "name them all, as in --columns id,form,lemma,upos,_,head,deprel",
@@ -155,7 +159,7 @@ class _Sample:
         elif name == "conll2009":
             # Each gold column is followed by a predicted one. Head and label come from one side.
             for together in (["lemma"], ["xpos"], ["features"], ["head", "relation"]):
-                if self._mostly(layout.place[together[0]], "_"):
+                if self._mostly(layout.place[together[0]], "_|-1"):
                     for role in together:
                         columns[layout.place[role] : layout.place[role] + 2] = ["_", role]
             columns = columns[: max(12, min(self.width, 14))]

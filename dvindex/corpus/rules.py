@@ -96,8 +96,8 @@ class Labeller:
         heads = parse.head[words]
         if condition == "side":
             return (words < heads) == (values == "left")
-        if condition.endswith(("child", "sibling", "child_tag")):
-            if condition == "child_tag":
+        if "child" in condition or "sibling" in condition:
+            if condition.endswith("tag"):
                 others = np.flatnonzero(self.types_with("tag", values).take(parse.type))
                 others = others[parse.head[others] != others]
             else:

@@ -33,7 +33,7 @@ LABELS = (*CANONICAL, "nsubj:pass", "aux:pass", "agent", "flat", "mod", "comp", 
 WORD_CONDITIONS = ("pos", "tag", "lemma", "features")
 CONDITIONS = (
     *WORD_CONDITIONS, *(f"head_{name}" for name in WORD_CONDITIONS),
-    "child_tag", "child", "no_child", "sibling", "no_sibling", "side",
+    "child_tag", "sibling_tag", "child", "no_child", "sibling", "no_sibling", "side",
 )  # fmt: skip
 RECOGNISED = ("ud2", "ud1", "spacy-en", "stanford", "sud", "spacy-de", "malt")  # ties go to the earlier
 UNKNOWN = "unknown"

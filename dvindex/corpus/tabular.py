@@ -32,13 +32,15 @@ def read_tabular(layout: "Layout", block: bytes, firsts: Array) -> Parse:
     # Where the form comes first, `#` and `<` can be words.
     markup = True if layout.columns[0] == "id" else lines.tab_count == 0
     comment, tag = (lines.initial == ord("#")) & markup, (lines.initial == ord("<")) & markup
+    full = np.flatnonzero(tag & (lines.tab_count >= len(layout.columns) - 1))
+    if len(full):  # a word line with a damaged ID, unless a spreadsheet has only padded a tag
+        tag[full] = matches(lines.text(full), r"\t\s*$")
     annotations = Annotations(layout, lines, np.flatnonzero(comment), np.flatnonzero(tag))
+    annotations.check_headers()
     breaks = np.sort(np.concatenate([np.flatnonzero(blank), annotations.breaks]))
     words = _Words(layout, lines, np.flatnonzero(~(blank | comment | tag)), breaks)
     words.validate()
     parse = words.parse()
-    parse.faults += annotations.faults()
-    parse.faults.sort()
     annotations.attach(parse, words.first_lines, words.last_lines, words.valid, firsts)
     return parse
 
@@ -175,6 +177,9 @@ class _Words:
         order = np.lexsort((kinds, words, kinds >= len(self._found) - 3, sentences))
         chosen = order[run_starts(sentences[order])]
         self.valid[sentences] = False
+        if self.ids is not None:
+            # After a stray blank line the IDs go on, and what came before it is only half a sentence.
+            self.valid[:-1] &= self.ids[self.starts[1:-1]] != self.lengths[:-1] + 1
         return [Fault(int(self.rows[words[i]]) + 1, self._found[kinds[i]][1](words[i])) for i in chosen]
 
     def parse(self) -> Parse:

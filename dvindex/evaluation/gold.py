@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from dvindex.errors import InputError, notes
 from dvindex.files import StrPath
-from dvindex.pairs import part_of_speech, read_pairs, tagged_word
-from dvindex.text import Word, normalise
+from dvindex.pairs import read_pairs, tagged_word
+from dvindex.text import Word, normalise, part_of_speech
 from dvindex.userfiles import Row, UserTable, parse_number, read_table
 
 _RATING = ("score", "similarity", "sim", "rating", "simlex999", "human mean", "mean", "gold", "relatedness")

@@ -5,8 +5,10 @@ import time
 from contextlib import closing
 
 from dvindex.corpus.discover import SourceFile
+from dvindex.corpus.options import ReadOptions
 from dvindex.corpus.scheme import UNKNOWN, load
 from dvindex.errors import DvindexError, InputError, NotCorpusError, notes, some
+from dvindex.ingest.doubts import voice_doubts
 from dvindex.ingest.pieces import Failed, Finished, Piece, Task
 from dvindex.ingest.plan import Request, has_vanished
 from dvindex.ingest.reading import Job
@@ -37,6 +39,7 @@ def add_files(database: Database, request: Request, preset: str | None) -> tuple
     with workers_for(request, database.threads) as workers:
         if not database.exists():
             database.create(lambda _: None)
+            notes.info(f"Created the index {database.path.name}.")
         return database.write(change)
 
 
@@ -75,10 +78,15 @@ class _Ingest:
         reading = {file.path for file in files}
         unchanged = [file.path for file in request.files if file.path not in reading]
         self.rows |= {path: outcome(path, "unchanged", ledger.source_at(path)) for path in unchanged}
-        while files:
-            self._again = []
-            self._read(files)
-            files = self._again
+        groups: dict[ReadOptions, list[SourceFile]] = {}
+        for file in files:
+            groups.setdefault(request.options_for(file, ledger), []).append(file)
+        for options, files in groups.items():
+            self.options = options.recorded()
+            while files:
+                self._again = []
+                self._read(files, options)
+                files = self._again
         self._give_metadata(unchanged, [])
         for path in request.vanished(ledger):
             self.rows[path] = outcome(path, "pruned", ledger.source_at(path))
@@ -88,7 +96,7 @@ class _Ingest:
         self._warn_of_unknown_schemes()
         return list(self.rows.values())
 
-    def _read(self, files: list[SourceFile]) -> None:
+    def _read(self, files: list[SourceFile], options: ReadOptions) -> None:
         ledger, request = self.ledger, self.request
         writer = Writer(
             self.update.connection,
@@ -100,7 +108,7 @@ class _Ingest:
         # Hashing is much cheaper than parsing, so a file as large as a known one is hashed first.
         sizes = {int(stamp.split(":")[1]) for _, stamp in ledger.paths.values() if stamp}
         job = Job(
-            Task(request.options, self.update.whole),
+            Task(options, self.update.whole),
             files,
             known,
             {each.path for each in files if each.size in sizes},
@@ -162,12 +170,21 @@ class _Ingest:
                     or f"{'stdin' if self.request.docs is None else 'docs'}:{event.digest[:12]}"
                 )
             status, note = self._name(path, source, event.file.stamp, is_new=source is incoming.source)
-            if incoming.rejects and source is incoming.source:
-                note = f"bad sentences skipped: {len(incoming.rejects):,} (see the view `rejects`)"
+            if source is incoming.source:
+                note = self._remarks(source, incoming)
             self.rows[path] = outcome(path, status, source, note)
             named.append(path)
         self._give_metadata(named, new)
         self.update.commit()
+
+    def _remarks(self, source: Source, incoming: Incoming) -> str | None:
+        """What the user should know about a file that went in."""
+        remarks = voice_doubts(source, incoming.doubts)
+        if incoming.rejects:
+            remarks.append(f"bad sentences skipped: {len(incoming.rejects):,} (see the view `rejects`)")
+        if kept := [name for name in self.options if getattr(self.request.options, name) is None]:
+            remarks.append(f"read with its earlier {some(kept)}; remove it first to drop that")
+        return "; ".join(remarks) or None
 
     def _name(self, path: str, source: Source, stamp: str | None, is_new: bool) -> tuple[str, str | None]:
         """Let the path name the source. Returns what that means to the user."""
@@ -193,7 +210,8 @@ class _Ingest:
         return "duplicate", f"same content as {others[0]}; counted once"
 
     def _give_metadata(self, paths: list[str], new: list[Source]) -> None:
-        metadata, given = self.request.metadata, {}
+        metadata = self.request.metadata
+        given: dict[int, str] = {}
         if metadata:
             sources = [self.ledger.sources[self.ledger.paths[path][0]] for path in paths]
             documents = self.update.documents(sources) if metadata.table else {}

@@ -28,14 +28,16 @@ EVERY_DOCUMENT = ""
 
 class Metadata:
     def __init__(self, pairs: Mapping[str, object] | None = None, table: StrPath | None = None) -> None:
-        self.pairs = {str(key): str(value) for key, value in (pairs or {}).items()}
+        self.pairs = {str(key).lower(): str(value) for key, value in (pairs or {}).items()}
         self.table = table
         self._rows: dict[str, dict[str, str]] = {}
         self._used: set[str] = set()
         if table is not None:
             self._read(table)
         self._patterns = [
-            (name, re.compile(translate(name))) for name in self._rows if re.search(r"[*?\[]", name)
+            (name, re.compile(translate(name.replace("[", "[[]"))))
+            for name in self._rows
+            if re.search(r"[*?]", name)
         ]
 
     def __bool__(self) -> bool:
@@ -53,7 +55,7 @@ class Metadata:
         key = table.column(*_KEY_COLUMNS) or 0
         for line, cells in table.rows:
             values = {
-                name: cell
+                name.lower(): cell
                 for i, (name, cell) in enumerate(zip(header, cells, strict=True))
                 if name and cell and i != key
             }
@@ -78,9 +80,8 @@ class Metadata:
         """A source's stored metadata with ours laid over it."""
         old: dict[str, dict[str, str]] = json.loads(given)
         for_all = self.pairs | (self._matching(_names_of(path)) if self._rows else {})
-        replaced = {key.lower() for key in for_all}
         new = {
-            name: {key: value for key, value in meta.items() if key.lower() not in replaced}
+            name: {key: value for key, value in meta.items() if key not in for_all}
             for name, meta in old.items()
         }
         new.setdefault(EVERY_DOCUMENT, {}).update(for_all)

@@ -1,8 +1,9 @@
 """What an ingest has to do. This much needs neither NumPy nor Arrow, so an unchanged corpus is checked in a moment."""
 
+import json
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dvindex.corpus.discover import SourceFile, is_within
@@ -35,6 +36,19 @@ class Request:
             or file.stamp != ledger.paths[file.path][1]
             or not source.was_read_with(options)
         ]
+
+    def options_for(self, file: SourceFile, ledger: Ledger) -> ReadOptions:
+        """A known file keeps the options that are not given anew. An edit may well have changed its encoding."""
+        source = ledger.source_at(file.path)
+        if source is None or source.options == "{}":
+            return self.options
+        kept = json.loads(source.options)
+        kept.pop("parser", None)
+        if file.stamp is None or file.stamp != ledger.paths[file.path][1]:
+            kept.pop("encoding", None)
+        if self.options.format or self.options.columns:
+            kept |= {"format": None, "columns": None}
+        return replace(self.options, **kept | self.options.recorded())
 
     def vanished(self, ledger: Ledger) -> list[str]:
         within = (

@@ -1,4 +1,4 @@
-"""Local worker processes, since spaCy holds the interpreter's lock. They import this first, so it stays light."""
+"""Worker processes, since spaCy holds the interpreter's lock. They import this first, so it stays light."""
 
 import os
 import signal

@@ -1,5 +1,6 @@
 """Pieces into the index. Local ingests, cluster workers and `merge` all end here."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -30,6 +31,7 @@ class Incoming:
 
     lines: int = 0
     rejects: list[Fault] = field(default_factory=list)
+    doubts: Counter[str] = field(default_factory=Counter)
     source: Source | None = None  # once anything of it is written
     document_id: int | None = None  # its latest document
 
@@ -85,6 +87,8 @@ class Writer:
             incoming = self.incoming.setdefault(share.path, Incoming())
             incoming.rejects += [Fault(incoming.lines + line, cause) for line, cause in share.rejects]
             incoming.lines += share.lines
+            if share.doubts:
+                incoming.doubts.update(share.doubts)
             self._unfinished.add(share.path)
         self._current.append(piece)
         if len(piece.shares) == 1 and _is_large(self._current):

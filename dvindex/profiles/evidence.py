@@ -36,10 +36,10 @@ def line_examples(
         arcs = arcs.select(concordance.under(arcs, relation))
     if collocate is not None:
         typed = Word.parse(collocate)
-        spelling = (
-            typed if lexicon.entries(normalise(typed), typed.pos) else lexicon.word(lexicon.find(typed)[0])
-        )
-        arcs = arcs.select(np.isin(arcs.other, lexicon.entries(normalise(spelling), typed.pos)))
+        kept = np.isin(arcs.other, lexicon.entries(normalise(typed), typed.pos))
+        if not kept.any():
+            kept = np.isin(arcs.other, lexicon.entries(lexicon.word(lexicon.find(collocate)[0]), typed.pos))
+        arcs = arcs.select(kept)
     order = np.argsort(arcs.token << 16 | (arcs.other_token - arcs.token + (1 << 15)))
     return _page(connection, concordance, paging, arcs.token[order], arcs.other_token[order])
 

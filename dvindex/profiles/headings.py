@@ -42,4 +42,6 @@ def heading_of(relation: str, upwards: bool) -> str:
 
 
 def place_of(heading: str) -> int:
-    return _PLACE.get(heading, _PLACE[""])
+    """The main relations come first, then the prepositions, then the rest. Within each, the fullest leads."""
+    place = _PLACE.get(heading, _PLACE[""])
+    return place if place >= _PLACE[""] else 0

@@ -29,7 +29,8 @@ class Catalogue(NamedTuple):
     def space(self, name: str) -> StoredSpace:
         if name not in self.spaces:
             raise DvindexError(
-                f"There is no space named {name!r}. The spaces are: {some(self.spaces)}. `dvindex space add` makes one."
+                f"There is no space named {name!r}. The spaces are: {some(self.spaces)}. "
+                "Add one with: dvindex space add DB NAME [--preset NAME] [--where KEY=VALUE]"
             )
         return self.spaces[name]
 

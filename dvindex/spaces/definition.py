@@ -132,6 +132,10 @@ class Definition:
     preset: str | None = None
     beside: tuple[Counting, ...] = ()  # further countings, whose columns stand beside the first's
 
+    def __post_init__(self) -> None:
+        if self.weighting.association == "lin-mi" and self.counting.basis in ("word", "word-pos", "pos"):
+            raise DvindexError("lin-mi is conditioned on the relation, and this basis has none. Use pmi.")
+
     @property
     def parts(self) -> tuple[Counting, ...]:
         return (self.counting, *self.beside)

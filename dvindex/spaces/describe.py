@@ -1,64 +1,119 @@
 """A space's definition in words, and its compiled query."""
 
-from dvindex.spaces.definition import Counting, Definition
-from dvindex.store.database import Connection
+from typing import Any
+
+from dvindex.paths.templates import parse_templates
+from dvindex.spaces.catalogue import read_catalogue
+from dvindex.spaces.definition import Counting, Definition, Weighting
+from dvindex.spaces.subcorpus import select_sentences
+from dvindex.store.database import Connection, one
 from dvindex.version import VERSION
 
-_VALUES = {
-    "plain": "each counted once",
-    "length": "each weighted by the inverse of its length",
-    "gram-rel": "each weighted by its most salient relation",
-    "gram-rel-length": "each weighted by its most salient relation over its length",
+_PLAIN = {
+    "plain": "",
+    "length": ", each divided by its length",
+    "gram-rel": ", each weighted by its most salient relation",
+    "gram-rel-length": ", each weighted by its most salient relation and divided by its length",
+    "word": "word",
+    "word-pos": "word and part of speech",
+    "pos": "part of speech",
+    "relation": "relation",
+    "relation-word": "relation and word",
+    "path-word": "whole path and word",
+    "lemma-pos": "lemmas with their part of speech",
+    "lemma": "lemmas",
+    "form": "word forms",
+    "direct": "all direct dependencies of content words",
+    "near": "all direct dependencies of content words, and two-step paths over content words",
+    "edges": "all direct dependencies, with prepositions collapsed",
+    **{
+        size: f"the paths of Padó and Lapata's (2007) {size} context"
+        for size in ("minimum", "medium", "maximum")
+    },
+}
+_ASSOCIATIONS = {
+    "frequency": "raw frequency",
+    "binary": "presence or absence",
+    "log": "ln(1 + frequency)",
+    "g2": "the log-likelihood ratio G² (Dunning 1993)",
+    "positive-g2": "G² where a pair exceeds its expected frequency",
+    "log-g2": "ln(1 + G²) where a pair exceeds its expected frequency",
+    "pmi": "pointwise mutual information",
+    "ppmi": "positive pointwise mutual information",
+    "lin-mi": "mutual information given the relation (Lin 1998)",
+    "lmi": "local mutual information",
+    "t-score": "the t-score",
+    "log-dice": "logDice",
+}
+_SIMILARITIES = {
+    "cosine": "the cosine",
+    "local-cosine": "the locally scaled cosine",
+    "lin": "Lin's (1998) measure",
+    "jaccard": "Jaccard's coefficient",
+    "weighted-jaccard": "the weighted Jaccard coefficient",
+    "euclidean": "Euclidean distance",
+    "l1": "L1 distance",
+    "kl": "Kullback-Leibler divergence (smoothed by 0.01)",
+    "skew": "skew divergence (α = 0.99)",
 }
 
 
-def _counted(counting: Counting, context: str | None) -> str:
-    if counting.window:
-        what = f"words within {counting.window} either way in the sentence, punctuation removed"
-    else:
-        what = f"dependency paths in the {counting.graph} graph" + (
-            f" (context: {context})" if context else ""
-        )
-    content = ", between content words only" if counting.content_words else ""
-    return f"{what}{content}, {_VALUES[counting.value]}, mapped to the {counting.basis} basis"
-
-
-def methods(definition: Definition, tokens: int, fingerprint: str) -> str:
-    """A paragraph with every setting that decides a score."""
-    counting, weighting = definition.counting, definition.weighting
-    parts = [_counted(counting, definition.context), *(_counted(part, None) for part in definition.beside)]
-    words = {"lemma-pos": "lemmas with their part of speech", "lemma": "lemmas", "form": "word forms"}[
-        counting.targets
-    ]
+def describe(connection: Connection, name: str, definition: Definition) -> dict[str, Any]:
+    catalogue, counting = read_catalogue(connection), definition.counting
+    sums = "SELECT coalesce(sum(tokens), 0) FROM dv_target_sums WHERE counts_id = ?"
+    threshold = definition.weighting.threshold(
+        one(connection, sums, catalogue.space(name).parts[0].counts_id)
+    )
+    tokens = int(select_sentences(connection, counting.where)[1].sum())
+    parts = [_counted(counting, definition.context), *(_counted(part, "") for part in definition.beside)]
     sentences = [
-        f"Vectors were built with dvindex {VERSION}{f' (preset {definition.preset})' if definition.preset else ''} "
-        f"from {tokens:,} tokens{' where ' + ' and '.join(counting.where) if counting.where else ''} (corpus fingerprint {fingerprint}).",
-        f"Targets were {'case-sensitive' if counting.keep_case else 'lower-cased'} {words} with at least "
-        f"{weighting.threshold(tokens)} tokens{', verbs joined to their particles' if counting.joins_particles else ''}.",
-        f"Contexts were {'; and beside them '.join(parts)}.",
-        f"Cells were weighted by {weighting.association}"
-        + (f", with context smoothing {weighting.smoothing:g}" if weighting.smoothing != 1 else "")
-        + (f", shifted by ln {weighting.shift:g}" if weighting.shift != 1 else "")
-        + (f", without {len(weighting.stop_words):,} stop words" if weighting.stop_words else "")
-        + (
-            f", keeping the {weighting.dimensions:,} most frequent basis elements."
-            if weighting.dimensions
-            else "."
-        ),
-        f"The matrix was reduced by SVD to {weighting.svd} dimensions less the first {weighting.svd_skip}, with singular values to "
-        f"the power {weighting.svd_exponent:g} and rows weighted by frequency to the power {weighting.svd_row_weight:g}."
-        if weighting.svd
-        else "",
-        f"Words were compared by the {weighting.similarity} measure.",
+        f"Vectors were built with dvindex {VERSION}",
+        f" (preset {definition.preset})" * bool(definition.preset),
+        f" from {tokens:,} tokens",
+        f" where {' and '.join(counting.where)}" * bool(counting.where),
+        f" (corpus fingerprint {catalogue.fingerprint}). ",
+        f"Targets were {'case-sensitive' if counting.keep_case else 'lower-cased'} {_PLAIN[counting.targets]}",
+        ", verbs joined to their particles," * counting.joins_particles,
+        f" with a frequency of at least {threshold}. Contexts were {'; and beside them '.join(parts)}. ",
+        *_weighted(definition.weighting),
     ]
-    return " ".join(filter(None, sentences))
+    used = {"min_count": threshold, "tokens": tokens, "methods": "".join(sentences)}
+    return {"space": name} | definition.to_dict() | used
+
+
+def _counted(counting: Counting, context: str) -> str:
+    if counting.window:
+        what = f"the words within {counting.window} either way in the sentence, punctuation removed"
+    else:
+        templates = parse_templates(counting.templates)
+        what = _PLAIN.get(context, f"the paths that match {len(templates)} templates")
+        what += f" in {'the canonical graph' if counting.graph == 'canonical' else 'the parse as given'}"
+        what += ", with the templates' own weights" * any(each.weight != 1 for each in templates)
+    what += ", between content words only" * counting.content_words
+    return f"{what}{_PLAIN[counting.value]}, with one column for each {_PLAIN[counting.basis]}"
+
+
+def _weighted(weighting: Weighting) -> list[str]:
+    return [
+        f"Cells were weighted by {_ASSOCIATIONS[weighting.association]}",
+        f", with context frequencies raised to the power {weighting.smoothing:g}"
+        * (weighting.smoothing != 1),
+        f", shifted by ln {weighting.shift:g}" * (weighting.shift != 1),
+        f", without {len(weighting.stop_words):,} stop words" * bool(weighting.stop_words),
+        f", keeping the {weighting.dimensions:,} most frequent columns" * bool(weighting.dimensions),
+        f". The matrix was reduced by SVD to {weighting.svd} dimensions" * bool(weighting.svd),
+        f" less the first {weighting.svd_skip}" * bool(weighting.svd_skip),
+        f", with singular values to the power {weighting.svd_exponent:g}" * bool(weighting.svd),
+        f" and rows weighted by frequency to the power {weighting.svd_row_weight:g}"
+        * bool(weighting.svd_row_weight),
+        f". Words were compared by {_SIMILARITIES[weighting.similarity]}.",
+    ]
 
 
 def compiled_sql(connection: Connection, counting: Counting) -> str:
     """The query as it runs on the corpus's opening sentences. Each batch numbers its own symbols."""
     from dvindex.paths.query import walk_query
     from dvindex.spaces.graph import Graph
-    from dvindex.spaces.subcorpus import select_sentences
     from dvindex.spaces.walk import TemplateWalker
     from dvindex.store.sentences import load_batches
 

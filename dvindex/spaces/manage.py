@@ -28,7 +28,7 @@ def add_space(connection: Connection, name: str, definition: Definition, allow_e
         if json.dumps(spaces[name].definition.to_dict()) == json.dumps(definition.to_dict()):
             return
         raise DvindexError(
-            f"A space named {name!r} exists, with another definition. Drop it first, or choose another name."
+            f"A space named {name!r} exists, with another definition. Give --replace, or another name."
         )
     recount_outdated(connection)
     known = {counting.key: counts_id for counts_id, counting in read_countings(connection).items()}
@@ -57,14 +57,20 @@ def _report_unmatched(connection: Connection, counting: Counting, matched: set[i
     unmatched = [each for each in parse_templates(counting.templates) if each.line not in matched]
     if not unmatched:
         return
-    relation = "split_part(canonical, ':', 1)" if counting.graph == "canonical" else "relation"
-    relations = one(connection, f"SELECT list(DISTINCT {relation} ORDER BY {relation}) FROM dv_links")
+    labels = "SELECT relation AS label FROM dv_links WHERE head <> 0"
+    if counting.graph == "canonical":
+        labels = """
+            SELECT regexp_replace(canonical, ':.*', ':*') AS label FROM dv_links
+            WHERE canonical_head <> 0 AND canonical <> 'prt'
+            UNION SELECT 'prep' FROM dv_links WHERE governor <> 0"""
+    relations = one(connection, f"SELECT list(DISTINCT label ORDER BY label) FROM ({labels})") or []
     tags = one(
         connection, "SELECT list_sort(list(DISTINCT pos)) || list_sort(list(DISTINCT xpos)) FROM dv_types"
     )
     listed = "".join(f"\n  line {each.line}: {each.text}" for each in unmatched[:20])
     notes.warning(
         f"These templates match nothing ({len(unmatched)}):{listed}\n"
+        "Steps are read from the target outward: > goes to a dependent, and < to the head.\n"
         f"The {counting.graph} graph has the relations: {some(list(filter(None, relations)), 80)}.\n"
         f"Its parts of speech are: {some(list(dict.fromkeys(filter(None, tags))), 80)}."
     )

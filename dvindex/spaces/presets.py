@@ -1,5 +1,6 @@
 """From a preset's name and a user's options to a full definition."""
 
+import os
 import re
 import tomllib
 from dataclasses import replace
@@ -84,14 +85,6 @@ def define(preset: str | None = None, **options: Any) -> Definition:
     beside = tuple(_counting({"graph": counting.graph} | part | shared) for part in chosen.get("beside", ()))
     if len({part.key for part in (counting, *beside)}) <= len(beside):
         raise DvindexError("The parts of a joined space must differ.")
-    if (
-        weighting.association == "lin-mi"
-        and "relation" not in counting.basis
-        and "path" not in counting.basis
-    ):
-        raise DvindexError(
-            "lin-mi is conditioned on the relation, and this basis has none. Use --basis relation-word, or pmi."
-        )
     return Definition(counting, weighting, chosen.get("context", "templates"), preset, beside)
 
 
@@ -131,7 +124,9 @@ def _counting(options: dict[str, Any]) -> Counting:
 
 
 def _user_templates(templates: Any) -> str:
-    """A file's text, or a list of lines."""
+    """A file's text, or the templates themselves."""
+    if isinstance(templates, str) and templates.count(":") > 1 and not os.path.exists(templates):
+        templates = [templates]
     path = None if isinstance(templates, list | tuple) else str(templates)
     text = "\n".join(templates) if path is None else read_text(path)
     try:

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 _CONDITION = re.compile(r"\s*([^=!<>]*[^=!<>\s])\s*(!=|>=|<=|==?|<|>)\s*(.*\S)\s*", re.DOTALL)
 _FOLDED = "replace(lower(nfc_normalize({})), chr(160), ' ')"  # people type one value in several ways
+_NUMBER = "TRY_CAST({} AS DECIMAL(38, 10))"
+_YEAR_OF_DATE = r"regexp_replace({}, '^(\d\d\d\d)-\d\d\b.*', '\1')"
 _JOINED = "dv_sentences AS s JOIN dv_documents AS d USING (document_id)"
 _ENTRIES = """
     SELECT unnest(map_entries(meta), recursive := true) FROM (
@@ -46,18 +48,22 @@ def _predicate(where: Iterable[str]) -> tuple[str, dict[str, object]]:
             for each in ("d.given", "s.meta", "d.meta")
         ]
         found = f"coalesce({', '.join(lookups)}{', d.name' if key == 'document' else ''})"
-        number = f"TRY_CAST({found} AS DOUBLE)"
         parameters[f"key{i}"] = key
         if operator in ("=", "!="):
             # The whole text is a choice too, for a value that holds a comma.
             parameters[f"value{i}"] = [value, *(each.strip() for each in value.split(","))]
-            choices = f"list_transform($value{i}, lambda v: {_FOLDED.format('v')})"
-            numbers = f"list_transform($value{i}, lambda v: TRY_CAST(v AS DOUBLE))"
-            test = f"coalesce(list_contains({choices}, {_FOLDED.format(found)}) OR list_contains({numbers}, {number}), false)"
-            tests.append(test if operator == "=" else f"NOT {test}")
+            # Names that look like numbers, such as 1.1 and 1.10, are still names.
+            ways = [_FOLDED] if key == "document" or key.endswith("id") else [_FOLDED, _NUMBER]
+            among = "list_contains(list_transform($value{}, lambda v: {}), {})"
+            equal = " OR ".join(among.format(i, way.format("v"), way.format(found)) for way in ways)
+            tests.append(f"{'NOT ' * (operator == '!=')}coalesce({equal}, false)")
         elif re.fullmatch(r"[-+]?\d+(\.\d+)?", value):
             parameters[f"value{i}"] = float(value)
-            tests.append(f"(isfinite({number}) AND {number} {operator} $value{i})")
+            tests.append(f"{_NUMBER.format(_YEAR_OF_DATE.format(found))} {operator} $value{i}")
+        elif re.fullmatch(r"\d[\d,e. ]*", value):
+            raise DvindexError(
+                f"In --where {key}{operator}{value}, write the number plainly, as in 1900 or 0.5."
+            )
         else:
             parameters[f"value{i}"] = value
             tests.append(f"{found} {operator} $value{i}")

@@ -258,6 +258,6 @@ def _first_line(error: Exception) -> str:
 
 def _holder(message: str) -> str | None:
     if "different configuration" in message or "file handle conflict" in message:
-        return "another connection of this process"
+        return "another connection of this process (one with read_only=True would not block queries)"
     found = re.search(r"(?:lock is held in|already open in)\s+(.*?\(PID \d+\))", message, re.DOTALL)
     return found[1] if found else "another process" if "Could not set lock" in message else None

@@ -1,7 +1,9 @@
 """Matrices and tables into files that appear whole or not at all, each with a record of how it was made."""
 
 import json
+import shutil
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ import scipy.sparse
 
 from dvindex.arrays import slices
 from dvindex.columns import flat, join, matches, packed, strings
-from dvindex.errors import DvindexError
+from dvindex.errors import DvindexError, notes
 from dvindex.files import replacing
 from dvindex.spreadsheet import write_csv
 from dvindex.vectors.matrix import Matrix
@@ -86,8 +88,7 @@ def _word2vec_keys(matrix: Matrix) -> pa.Array:
 
 
 def _write_word2vec(path: Path, matrix: Matrix, binary: bool) -> None:
-    filled = np.flatnonzero(np.diff(matrix.values.indptr))  # gensim would divide by a zero vector's length
-    keys, values = _word2vec_keys(matrix).take(filled), matrix.values[filled].astype("<f4")
+    keys, values = _word2vec_keys(matrix), matrix.values.astype("<f4")
     rows, width = values.shape
     with path.open("wb") as file:
         file.write(f"{rows} {width}\n".encode())
@@ -106,6 +107,16 @@ def _write_word2vec(path: Path, matrix: Matrix, binary: bool) -> None:
                 file.write(packed("text", join(keys[part], " ", numbers, "\n"))["text_bytes"].data)
 
 
+def _without_zero_rows(matrix: Matrix) -> Matrix:
+    """gensim would divide by a zero vector's length."""
+    filled = np.flatnonzero(np.diff(matrix.values.indptr))
+    if empty := len(matrix.row_table) - len(filled):
+        notes.warning(
+            f"{empty:,} words are left out, since their vectors are all zero. More dimensions would keep more."
+        )
+    return Matrix(matrix.values[filled], matrix.row_table.take(filled), matrix.column_table)
+
+
 def _write_npz(path: Path, matrix: Matrix) -> None:
     with path.open("wb") as file:
         scipy.sparse.save_npz(file, matrix.values, compressed=False)
@@ -122,13 +133,29 @@ _LABELLED_BESIDE: dict[str, Callable[[Path, Matrix], None]] = {".npz": _write_np
 _WORD2VEC = {".txt": False, ".vec": False, ".w2v": False, ".bin": True}
 
 
-def check_target(path: Path, index: Path, table_only: bool = False) -> None:
+def check_target(path: Path, is_needed: Callable[[Path], bool], table_only: bool = False) -> None:
     """Refuse before any work is done."""
     suffixes = [*_TABLE_WRITERS] if table_only else [*_LABELLED_BESIDE, *_TABLE_WRITERS, *_WORD2VEC]
     if path.suffix.lower() not in suffixes:
         raise DvindexError(f"The suffix of {path} picks the format. Choose from: {', '.join(suffixes)}.")
-    if index in (path.resolve(), path.with_suffix(".json").resolve()):
-        raise DvindexError(f"Writing {path} would overwrite the index.")
+    if is_needed(path.resolve()):
+        raise DvindexError(f"{path} is the index or a file of its corpus. Choose another name.")
+
+
+def _record_path(path: Path) -> Path:
+    """OUT.json, unless a file of the user's has that name. Another export's record moves to that export's full name."""
+    short, full = path.with_suffix(".json"), path.with_name(f"{path.name}.json")
+    for place in (short, full):
+        if not place.exists():
+            return place
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            record = json.loads(place.read_bytes())
+            owner = path.with_name(record["file"])
+            if "fingerprint" in record:
+                if owner != path and owner.exists():
+                    shutil.copy(place, f"{owner}.json")
+                return place
+    raise DvindexError(f"The record of {path} would overwrite {short} or {full}. Choose another name.")
 
 
 def _write_record(path: Path, record: Record) -> None:
@@ -136,7 +163,7 @@ def _write_record(path: Path, record: Record) -> None:
 
 
 def write_table(path: Path, tables: Iterable[pa.Table], record: Record) -> list[Path]:
-    paths = [path, path.with_suffix(".json")]
+    paths, record = [path, _record_path(path)], record | {"file": path.name}
     with replacing(*paths) as drafts:
         _TABLE_WRITERS[path.suffix.lower()](drafts[0], tables, record)
         _write_record(drafts[1], record)
@@ -144,6 +171,8 @@ def write_table(path: Path, tables: Iterable[pa.Table], record: Record) -> list[
 
 
 def write_matrix(path: Path, matrix: Matrix, record: Record) -> list[Path]:
+    if path.suffix.lower() in _WORD2VEC:
+        matrix = _without_zero_rows(matrix)
     suffix, (rows, columns) = path.suffix.lower(), matrix.values.shape
     record = record | {"file": path.name, "rows": rows, "columns": columns, "cells": int(matrix.values.nnz)}
     if suffix in _TABLE_WRITERS:
@@ -158,7 +187,7 @@ def write_matrix(path: Path, matrix: Matrix, record: Record) -> list[Path]:
             f"(the limit is {MAX_DENSE_CELLS:,} cells). Give --svd 300, or export .npz."
         )
     labels = (".rows.tsv", ".columns.tsv") if suffix in _LABELLED_BESIDE else ()
-    paths = [path, *(path.with_suffix(each) for each in (".json", *labels))]
+    paths = [path, _record_path(path), *map(path.with_suffix, labels)]
     with replacing(*paths) as drafts:
         if labels:
             _LABELLED_BESIDE[suffix](drafts[0], matrix)

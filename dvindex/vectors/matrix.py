@@ -19,7 +19,6 @@ class Matrix:
     values: scipy.sparse.csr_matrix
     row_table: pa.Table  # word, pos, tokens; for occurrences, also their sentences
     column_table: pa.Table  # basis, and its marginal frequency
-    reduced: bool = False  # by SVD, so that every cell is filled
 
     @cached_property
     def labels(self) -> pa.Array:
@@ -63,7 +62,6 @@ def labelled_matrix(arrays: dict[str, Array], rows: Array | None = None) -> Matr
             scipy.sparse.csr_matrix(arrays["dense"][rows]),
             word_table(arrays, rows),
             pa.table({"basis": names}),
-            True,
         )
     values = sparse_matrix(arrays)[rows]
     values.eliminate_zeros()

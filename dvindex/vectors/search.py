@@ -59,12 +59,12 @@ class Search:
             closeness = np.where(
                 self.filled if allowed is None else allowed & self.filled, sign * scores, -np.inf
             )
-        shortlist = _shortlist(closeness, n + 1, 2 * self.slack(x), self.drops_zeros)
+        shortlist = _shortlist(closeness, min(n, len(scores)) + 1, 2 * self.slack(x), self.drops_zeros)
         shortlist = shortlist[(shortlist != x) & self.filled.take(shortlist)]
         exact = self.exact(x, shortlist, scores).round(DIGITS)
         if self.drops_zeros:
             shortlist, exact = shortlist[exact != 0], exact[exact != 0]
-        order = np.argsort(-sign * exact, kind="stable")[:n]
+        order = np.argsort(-sign * exact, kind="stable")[: min(n, len(scores))]
         return shortlist[order], exact[order]
 
 

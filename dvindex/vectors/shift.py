@@ -1,6 +1,7 @@
 """Which words keep different company in two subcorpora."""
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -95,11 +96,14 @@ def shifted_words(first: Vectors, second: Vectors, n: int, pos: str | None) -> l
         wanted &= np.diff(vectors.arrays["indptr"])[own] > 0
     if pos:
         wanted &= first.lexicon.tags[shift.first] == TAGS.index(str(checked_pos(pos)))
+    else:
+        wanted &= first.lexicon.tags[shift.first] != TAGS.index("PROPN")  # names differ because the texts do
     order = np.lexsort((shift.first, -shift.scores.round(12)))
     # A neighbour counts as gained or lost only if both subcorpora have it.
     shared = [marked(len(vectors.lexicon), own) for vectors, own in zip(both, rows, strict=True)]
     found = []
-    for i in order[wanted[order]][:n]:
+    spelt = (i for i in order[wanted[order]] if any(map(str.isalpha, first.lexicon.word(shift.first[i]))))
+    for i in islice(spelt, min(n, len(order))):
         word = first.lexicon.word(shift.first[i])
         near = [
             [vectors.lexicon.word(each) for each in vectors.search.nearest(own[i], 20, allowed)[0]]
@@ -114,8 +118,12 @@ def shifted_words(first: Vectors, second: Vectors, n: int, pos: str | None) -> l
                 "frequency2": int(second.lexicon.tokens[shift.second[i]]),
                 "contexts_lost": shift.contexts(i, _SHOWN, gained=False),
                 "contexts_gained": shift.contexts(i, _SHOWN, gained=True),
-                "neighbours_lost": [str(each) for each in near[0] if each not in near[1]][:_SHOWN],
-                "neighbours_gained": [str(each) for each in near[1] if each not in near[0]][:_SHOWN],
+                "neighbours_lost": [str(each) for each in dict.fromkeys(near[0]) if each not in near[1]][
+                    :_SHOWN
+                ],
+                "neighbours_gained": [str(each) for each in dict.fromkeys(near[1]) if each not in near[0]][
+                    :_SHOWN
+                ],
             }
         )
     return found
