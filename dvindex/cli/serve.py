@@ -1,0 +1,35 @@
+"""The command that starts the explorer."""
+
+import sys
+import webbrowser
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from dvindex.errors import import_extra, notes
+
+if TYPE_CHECKING:
+    from dvindex.index import Index
+
+
+def serve(
+    index: "Index",
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 picks a free one.")] = 8377,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+) -> None:
+    """Explore the index in a browser, from this computer only.
+
+    \b
+    dvindex serve corpus.duckdb
+    """
+    for module in ("starlette", "jinja2", "uvicorn"):
+        import_extra(module, "web")
+    from dvindex.web.server import run
+
+    def announce(url: str) -> None:
+        print(url, flush=True)
+        notes.info("The explorer is running. Press Ctrl+C to stop it.")
+        if sys.stdout.isatty() and not no_browser:
+            webbrowser.open(url)
+
+    run(index, port, announce)

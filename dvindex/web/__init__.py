@@ -1,0 +1,1 @@
+"""The explorer: pages rendered on the server from the public API, with no build step."""

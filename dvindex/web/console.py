@@ -1,0 +1,101 @@
+"""The SQL console. A query runs in a process of its own, since only killing that is sure to stop it."""
+
+import json
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dvindex.errors import DvindexError
+from dvindex.index import Index
+from dvindex.web.visit import Row, Visit
+
+SECONDS = 8.0  # less than an ingest waits for the index
+SHOWN_ROWS = 1_000
+DOWNLOADED_ROWS = 100_000
+_WORKER = Path(__file__).with_name("console_worker.py")
+_workers = threading.Semaphore(2)  # each may take gigabytes
+
+SAMPLES = {
+    "Commonest nouns": """\
+SELECT lemma, tokens, per_million, documents
+FROM words
+WHERE pos = 'NOUN'
+ORDER BY tokens DESC, lemma
+LIMIT 50""",
+    "Verbs and their objects": """\
+SELECT head_lemma AS verb, dependent_lemma AS object, count(*) AS frequency
+FROM canonical_edges
+WHERE relation = 'obj' AND dependent_pos = 'NOUN'
+GROUP BY ALL
+ORDER BY frequency DESC, verb, object
+LIMIT 50""",
+    "Verbs that favour the passive": """\
+SELECT head_lemma AS verb, count(*) AS objects, avg(passive::INTEGER) AS passive_share
+FROM canonical_edges
+WHERE relation = 'obj' AND head_pos = 'VERB'
+GROUP BY verb
+ORDER BY sum(passive::INTEGER) / (count(*) + 50) DESC, verb
+LIMIT 50""",
+    "Sentence length by source": """\
+SELECT parse_filename(path) AS source, sentences, tokens / sentences AS words_per_sentence
+FROM sources
+ORDER BY words_per_sentence DESC""",
+    "Commonest contexts": """\
+SELECT basis, frequency
+FROM basis_marginals
+WHERE space = 'default'
+ORDER BY frequency DESC, basis
+LIMIT 50""",
+    "Views and their columns": """\
+SELECT table_name AS view, string_agg(column_name, ', ' ORDER BY ordinal_position) AS columns
+FROM information_schema.columns
+WHERE NOT starts_with(table_name, 'dv_')
+GROUP BY view
+ORDER BY view""",
+}
+
+
+class Result(NamedTuple):
+    columns: list[str]
+    rows: list[list[Any]]
+    is_cut: bool
+
+
+def run_query(index: Index, query: str, most_rows: int) -> Result:
+    """Call it while reading the index, so that no writer can come between."""
+    job = {"path": str(index.path), "query": query, "most_rows": most_rows, "seconds": SECONDS}
+    if not _workers.acquire(blocking=False):
+        raise DvindexError("Two queries are running already. Try again when one has finished.")
+    try:
+        # -P keeps this folder's modules from shadowing the standard library's.
+        done = subprocess.run(
+            [sys.executable, "-P", _WORKER],
+            input=json.dumps(job).encode(),
+            capture_output=True,
+            timeout=SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise DvindexError(
+            f"The query was stopped after {SECONDS:g} seconds. `dvindex sql` has no time limit."
+        ) from None
+    finally:
+        _workers.release()
+    if done.returncode:
+        raise DvindexError("The query ended without an answer, most likely for lack of memory.")
+    answer = json.loads(done.stdout.splitlines()[-1])  # SQL can make DuckDB log to standard output
+    if "error" in answer:
+        raise DvindexError(answer["error"])
+    return Result(**answer)
+
+
+def console_page(visit: Visit) -> Row:
+    query = (visit.text("query") or "").strip()
+    page: Row = {"query": query, "samples": SAMPLES, "seconds": SECONDS, "most_rows": SHOWN_ROWS}
+    if query:
+        try:
+            page["result"] = run_query(visit.index, query, SHOWN_ROWS)
+        except DvindexError as error:
+            page["failure"] = str(error)
+    return page

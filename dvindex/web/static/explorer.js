@@ -1,0 +1,109 @@
+// Completion and shortcuts. Every page works without them.
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function optionFor(row, id) {
+  const option = element(
+    "li",
+    { id, role: "option" },
+    element("bdi", { className: "word" }, row.word),
+    element("small", { className: "pos" }, row.pos ?? ""),
+    element("small", { className: "quiet" }, row.tokens.toLocaleString("en")),
+  );
+  option.dataset.word = row.pos ? `${row.word}/${row.pos}` : row.word;
+  return option;
+}
+
+async function completions(prefix, signal) {
+  const query = new URLSearchParams({ prefix });
+  for (const where of new URLSearchParams(location.search).getAll("where")) query.append("where", where);
+  const response = await fetch(`/complete?${query}`, { signal });
+  return response.ok ? response.json() : [];
+}
+
+function addCompletion(input) {
+  const list = element("ul", { id: `${input.name}-options`, role: "listbox", hidden: true });
+  const box = element("div", { className: "combo" });
+  input.replaceWith(box);
+  box.append(input, list);
+  Object.assign(input, { role: "combobox", ariaAutoComplete: "list", ariaExpanded: "false" });
+  input.setAttribute("aria-controls", list.id);
+  let active = -1;
+  let request;
+
+  function activate(place) {
+    active = place;
+    [...list.children].forEach((option, i) => (option.ariaSelected = String(i === place)));
+    input.setAttribute("aria-activedescendant", list.children[place]?.id ?? "");
+  }
+
+  function show(rows) {
+    list.replaceChildren(...rows.map((row, i) => optionFor(row, `${list.id}-${i}`)));
+    list.hidden = !rows.length;
+    input.ariaExpanded = String(!list.hidden);
+    activate(-1);
+  }
+
+  function close() {
+    request?.abort();
+    show([]);
+  }
+
+  function choose(option) {
+    input.value = option.dataset.word;
+    close();
+    input.form.requestSubmit();
+  }
+
+  input.addEventListener("input", () => {
+    const prefix = input.value.trimStart();
+    if (!prefix) return close();
+    request?.abort();
+    activate(-1);
+    request = new AbortController();
+    // Without completions, the word can still be typed out.
+    completions(prefix, request.signal).then(show, () => {});
+  });
+  input.addEventListener("keydown", (event) => {
+    // While Chinese is being composed, these keys belong to the input method.
+    if (list.hidden || event.isComposing) return;
+    const count = list.children.length;
+    if (event.key === "ArrowDown") activate((active + 1) % count);
+    else if (event.key === "ArrowUp") activate((Math.max(active, 0) + count - 1) % count);
+    else if (event.key === "Enter" && active >= 0) choose(list.children[active]);
+    else if (event.key === "Escape") close();
+    else return;
+    event.preventDefault();
+  });
+  input.addEventListener("blur", close);
+  list.addEventListener("mousedown", (event) => {
+    event.preventDefault(); // or the input's blur would close the list first
+    const option = event.target.closest("li");
+    if (option) choose(option);
+  });
+}
+
+function scrollToPath(tree) {
+  const lit = [...tree.querySelectorAll(".token.lit")].map((token) => token.getBoundingClientRect());
+  if (!lit.length) return;
+  const frame = tree.getBoundingClientRect();
+  const left = Math.min(...lit.map((box) => box.left));
+  const right = Math.max(...lit.map((box) => box.right));
+  tree.scrollLeft += (left + right - frame.left - frame.right) / 2;
+}
+
+document.querySelectorAll("[data-complete]").forEach(addCompletion);
+document.querySelectorAll(".tree").forEach(scrollToPath);
+document.addEventListener("keydown", (event) => {
+  const withModifier = event.ctrlKey || event.metaKey;
+  if (event.key === "Enter" && withModifier && event.target.matches("textarea")) {
+    event.target.form.requestSubmit();
+  } else if (event.key === "/" && !withModifier && !event.target.matches("input, textarea, select")) {
+    event.preventDefault();
+    document.getElementById("search").focus();
+  }
+});
