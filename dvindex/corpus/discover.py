@@ -34,7 +34,7 @@ def absolute(path: StrPath) -> str:
     path = os.path.expanduser(path)
     if os.path.isdir(path):
         return os.path.realpath(path)
-    folder, name = os.path.split(os.path.abspath(path))
+    folder, name = os.path.split(path.rstrip(os.sep))
     return os.path.join(os.path.realpath(folder), name)
 
 
@@ -42,12 +42,21 @@ def is_within(path: str, place: str) -> bool:
     return path == place or path.startswith(place.rstrip(os.sep) + os.sep)
 
 
+def has_corpus_suffix(path: str) -> bool:
+    return bool(_CORPUS.search(path))
+
+
+def is_compressed(path: str) -> bool:
+    """By its name. A DocBin is compressed too."""
+    return path.lower().endswith((".gz", ".bz2", ".xz", ".zst", ".spacy"))
+
+
 def discover(paths: Iterable[StrPath], ours: Iterable[str] = ()) -> tuple[list[SourceFile], list[str]]:
     """The files to read, and what was passed over in folders. `ours` are files that cannot be corpora."""
     found: dict[str, SourceFile] = {}
     passed: list[str] = []
     own = {place + suffix for place in ours for suffix in ("", ".wal", ".cache", ".tmp")}
-    for given in map(os.fspath, paths):
+    for given in (os.fspath(each) for each in paths):
         path = given if given == "-" else absolute(given)
         if given == "-" or (os.path.exists(given) and not os.path.isdir(given) and not os.path.isfile(given)):
             found[given] = SourceFile(given, is_stream=True)
@@ -55,9 +64,8 @@ def discover(paths: Iterable[StrPath], ours: Iterable[str] = ()) -> tuple[list[S
             for file in _walk(path, own, passed, {path}):
                 found.setdefault(file.path, file)
         elif path in own or not os.path.isfile(path):
-            raise DvindexError(
-                f"{given}: {'this is not a corpus file' if path in own else 'there is no such file or folder'}."
-            )
+            cause = "this is not a corpus file" if path in own else "there is no such file or folder"
+            raise DvindexError(f"{given}: {cause}.")
         else:
             found[path] = _file(path, os.stat(path), optional=False)
     return list(found.values()), passed
@@ -71,7 +79,7 @@ def _file(path: str, status: os.stat_result, optional: bool) -> SourceFile:
 
 def _walk(folder: str, own: set[str], passed: list[str], seen: set[str]) -> Iterator[SourceFile]:
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        promising = bool(_CORPUS.search(entry.name))
+        promising = has_corpus_suffix(entry.name)
         if (
             entry.name.startswith(".")
             or entry.name.endswith("~")
@@ -79,11 +87,11 @@ def _walk(folder: str, own: set[str], passed: list[str], seen: set[str]) -> Iter
             or entry.path in own
         ):
             passed.append(entry.path)
-        elif entry.is_dir():
+        elif os.path.isdir(entry):
             if (real := os.path.realpath(entry.path)) not in seen:
                 seen.add(real)
-                yield from _walk(entry.path, own, passed, seen)
-        elif entry.is_file() and (promising or not _NOT_CORPUS.search(entry.name)):
+                yield from _walk(real, own, passed, seen)
+        elif os.path.isfile(entry) and (promising or not _NOT_CORPUS.search(entry.name)):
             yield _file(entry.path, entry.stat(), optional=not promising)
         else:
             passed.append(entry.path)

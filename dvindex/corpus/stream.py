@@ -19,20 +19,21 @@ BLOCK_BYTES = 18 << 20
 
 
 class Stream:
-    """Reads a path, or standard input for `-`. The digest is that of the content, however it is compressed."""
+    """Reads a path, or standard input for `-`. The digest is that of the content, however compressed."""
 
     def __init__(self, path: str, encoding: str | None = None) -> None:
         self._hash = xxhash.xxh3_128()
         self._decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
         self._encoding = encoding
         self._lone_returns = False
+        self._used = 1.0  # the share of what has been read that has been handed on
         self.finished = False
         try:
             # By descriptor, so that the compression is told from the content and never from the name.
             self._raw: BinaryIO = io.BufferedReader(
                 io.FileIO(sys.stdin.fileno(), closefd=False) if path == "-" else io.FileIO(path)
             )
-            self._raw.raw.name = None  # type: ignore[attr-defined]
+            self._raw.raw.name = None
             self._file = xopen(self._raw, "rb", threads=0)
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}") from error
@@ -50,8 +51,8 @@ class Stream:
 
     @property
     def position(self) -> int:
-        """How much of the file on disk has been read."""
-        return self._raw.tell() if self._raw.seekable() else 0
+        """How much of the file on disk has been dealt with."""
+        return int(self._raw.tell() * self._used) if self._raw.seekable() else 0
 
     def read_bytes(self, size: int, expected: int = 0) -> bytes:
         try:
@@ -70,6 +71,9 @@ class Stream:
         while not self.finished:
             self.read_bytes(BLOCK_BYTES)
         return self.digest
+
+    def read_rest(self) -> bytes:
+        return b"".join(iter(lambda: self.read_bytes(BLOCK_BYTES), b""))
 
     def decode(self, data: bytes) -> bytes:
         if self._decoder:
@@ -92,6 +96,7 @@ class Stream:
     def blocks(self, text: bytes, reader: Reader) -> Iterator[tuple[bytes, int]]:
         """Each block, and how many lines at its top are repeats from the block before."""
         carried = b""
+        parts: list[bytes | memoryview]
         while text or not self.finished:
             more = (
                 b""
@@ -117,6 +122,21 @@ class Stream:
                 yield block, carried.count(b"\n")
                 carried = reader.carry(block)
 
+    def small_blocks(self, text: bytes, reader: Reader, size: int) -> Iterator[tuple[bytes, int]]:
+        """Blocks for a reader that may cut inside a line, and has to see a block from its start to do so."""
+        start, handed, reach = 0, 0, size
+        while len(text) - start > reach or not self.finished:
+            if len(text) - start <= reach:
+                text, start = text[start:] + self.decode(self.read_bytes(HEAD_BYTES)), 0
+            elif end := reader.cut(text[start : start + reach]):
+                start, handed, reach = start + end, handed + end, size
+                self._used = handed / (handed + len(text) - start)
+                yield text[start - end : start], 0
+            else:
+                reach *= 2
+        self._used = 1.0
+        yield text[start:] + b"\n\n", 0  # as a file ends among others in a pack
+
     @staticmethod
     def _cut(data: bytes, reader: Reader) -> int:
         """A cut found near the end, which spares copying the block. The tail begins with a whole line."""
@@ -134,6 +154,7 @@ def check_utf8(block: bytes) -> None:
             block.decode()
         except UnicodeDecodeError as error:
             raise InputError(
-                f"wrong encoding: byte 0x{block[error.start]:02x} is not UTF-8. Name the encoding, as in --encoding latin-1.",
+                f"wrong encoding: byte 0x{block[error.start]:02x} is not UTF-8. "
+                "Name the encoding, as in --encoding latin-1.",
                 block.count(b"\n", 0, error.start) + 1,
             ) from None

@@ -6,7 +6,8 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from dvindex.errors import DvindexError, import_extra
 
@@ -40,4 +41,13 @@ def process_pool(count: int) -> Iterator[Executor]:
             "run the same command again, with fewer --threads."
         ) from error
     finally:
-        pool.shutdown(kill_workers=True)
+        _kill(pool)
+
+
+def _kill(pool: Any) -> None:
+    """loky leaves a thread writing unsent work to the dead workers, which would leak its semaphores."""
+    unsent: Any = getattr(pool, "_call_queue", None)
+    pool.shutdown(kill_workers=True)
+    with suppress(AttributeError, OSError):
+        unsent._reader.close()
+        unsent._thread.join(0.2)

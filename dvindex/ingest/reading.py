@@ -3,19 +3,34 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+import xxhash
+
+from dvindex.corpus import prose, spacy_docs
 from dvindex.corpus import scheme as schemes
 from dvindex.corpus import stream as streams
 from dvindex.corpus.discover import SourceFile
 from dvindex.corpus.parse import Reader
 from dvindex.corpus.recognise import recognise
+from dvindex.corpus.spacy_model import Model
 from dvindex.errors import InputError
-from dvindex.ingest.pieces import Event, Failed, Finished, Member, Task, probe_scheme, read_block, read_pack
+from dvindex.ingest.pieces import (
+    Event,
+    Failed,
+    Finished,
+    Member,
+    Task,
+    probe_scheme,
+    read_block,
+    read_pack,
+    read_part,
+)
 from dvindex.parallel import Background
 
 Work = Callable[[], list[Event]]
@@ -23,10 +38,18 @@ _JOB_FILES = 5_000
 _FINISHED_AHEAD = 12
 
 
-class Step(NamedTuple):
-    """Events that are known already, or the work that gives them, and the bytes on disk that they stand for."""
+class Parsing(partial[list[Event]]):
+    """Work that runs a parser, and so gains nothing from threads."""
 
-    result: list[Event] | Work | Future[list[Event]]
+
+class Pending(Protocol):
+    def result(self) -> list[Event]: ...
+
+
+class Step(NamedTuple):
+    """Events, or the work that gives them, and the bytes on disk that they stand for."""
+
+    result: list[Event] | Work | Pending
     size: int = 0
 
 
@@ -39,30 +62,52 @@ class Job:
     known: set[str]  # the digests of contents that need no reading
     suspects: set[str]  # paths of large files that are likely to have such a content
     refused: set[str] = field(default_factory=set)  # paths on which to spend no more time
+    model: Model | None = None  # for raw text
+    docs: Iterable[Any] | None = None  # spaCy Docs, in place of the one file
+
+    def part(self, files: list[SourceFile]) -> "Job":
+        return replace(self, files=files, suspects=self.suspects.intersection(file.path for file in files))
 
     def steps(self) -> Iterator[Step]:
         packs: dict[Reader, list[Member]] = {}
-        packed = 0
+        packed = 0.0  # in blocks
         for file in self.files:
             try:
+                if self.docs is not None:
+                    yield from self._docs(file, self.docs, "spacy")
+                    continue
                 with streams.Stream(file.path, self.task.options.encoding) as stream:
                     head = stream.read_bytes(streams.HEAD_BYTES, file.size)
                     if digest := self._known_digest(file, stream):
                         yield Step([Finished(file, digest)], file.size)
                         continue
+                    if spacy_docs.is_docbin(file.path, head):
+                        docs = spacy_docs.read_docbin(head + stream.read_rest())
+                        yield from self._docs(file, docs, "docbin", stream.digest)
+                        continue
                     text = stream.begin(head)
-                    reader = recognise(text, self.task.options)
-                    if not stream.finished or not reader.packs:
+                    reader = self._reader(file, text)
+                    is_prose = isinstance(reader, prose.Prose)
+                    if (
+                        not stream.finished
+                        or not reader.packs
+                        or (is_prose and len(text) > prose.BLOCK_BYTES)
+                    ):
                         yield from self._large_file(file, stream, reader, text)
                         continue
                     packs.setdefault(reader, []).append(Member(file, stream.digest, text))
-                    packed += len(text)
+                    packed += len(text) / (prose.BLOCK_BYTES if is_prose else streams.BLOCK_BYTES)
             except InputError as error:
                 yield Step([Failed(file, error)])
-            if packed >= streams.BLOCK_BYTES:
+            if packed >= 1:
                 yield from self._packs(packs)
                 packs, packed = {}, 0
         yield from self._packs(packs)
+
+    def _reader(self, file: SourceFile, text: bytes) -> Reader:
+        if self.model:
+            return prose.parsed_or_prose(file.path, text, self.task.options, self.model)
+        return recognise(text, self.task.options)
 
     def _known_digest(self, file: SourceFile, stream: streams.Stream) -> str | None:
         digest = stream.digest if stream.finished else None
@@ -73,23 +118,41 @@ class Job:
 
     def _packs(self, packs: dict[Reader, list[Member]]) -> Iterator[Step]:
         for reader, members in packs.items():
-            yield Step(
-                partial(read_pack, self.task, reader, members), sum(member.file.size for member in members)
-            )
+            work = Parsing if isinstance(reader, prose.Prose) else partial
+            yield Step(work(read_pack, self.task, reader, members), sum(each.file.size for each in members))
 
     def _large_file(
         self, file: SourceFile, stream: streams.Stream, reader: Reader, text: bytes
     ) -> Iterator[Step]:
         scheme, position = probe_scheme(self.task, reader, text), 0
-        for block, repeated in stream.blocks(text, reader):
+        is_prose = isinstance(reader, prose.Prose)
+        blocks = (
+            stream.small_blocks(text, reader, prose.BLOCK_BYTES) if is_prose else stream.blocks(text, reader)
+        )
+        work = Parsing if is_prose else partial
+        for block, repeated in blocks:
             if file.path in self.refused:
                 return
             yield Step(
-                partial(read_block, self.task, file, reader, scheme, block, repeated),
+                work(read_block, self.task, file, reader, scheme, block, repeated),
                 stream.position - position,
             )
             position = stream.position
         yield Step([Finished(file, stream.digest, reader.name, schemes.load(scheme).name)])
+
+    def _docs(self, file: SourceFile, docs: Iterable[Any], format: str, digest: str = "") -> Iterator[Step]:
+        scheme, content = self.task.options.scheme, xxhash.xxh3_128()
+        for chunk in spacy_docs.chunks(docs):
+            if file.path in self.refused:
+                return
+            if not scheme:
+                opening = chunk.parse()
+                scheme = schemes.recognise(opening, np.array([0, len(opening.type)]))[0]
+            for each in () if digest else chunk.contents():
+                content.update(each)
+            yield Step(partial(read_part, self.task, file, scheme, chunk.parse))
+        name = schemes.load(scheme or schemes.UNKNOWN).name
+        yield Step([Finished(file, digest or content.hexdigest(), format, name)], file.size)
 
     def run(self) -> list[Event]:
         """All of the job at once, on this thread."""
@@ -100,26 +163,28 @@ class Job:
         return events
 
 
-def group_files(files: Iterable[SourceFile], most_bytes: int) -> Iterator[list[SourceFile]]:
+def group_files(
+    files: Iterable[SourceFile], most_bytes: int, size_of: Callable[[SourceFile], int] = attrgetter("size")
+) -> Iterator[list[SourceFile]]:
     group: list[SourceFile] = []
     size = 0
     for file in files:
-        if group and (size + file.size > most_bytes or len(group) == _JOB_FILES or file.is_stream):
+        if group and (size + size_of(file) > most_bytes or len(group) == _JOB_FILES or file.is_stream):
             yield group
             group, size = [], 0
         group.append(file)
-        size += file.size
+        size += size_of(file)
     if group:
         yield group
 
 
 def read_ahead(
-    jobs: Iterable[Iterator[Step]], submit: Callable[[Work], Future[list[Event]]], workers: int, ahead: int
+    jobs: Iterable[Iterator[Step]], submit: Callable[[Work], Pending], workers: int, ahead: int
 ) -> Generator[tuple[list[Event], int], None, None]:
     """Each step's events and size, in order, and empty lists while none is ready.
 
-    Several jobs run at once, since decompressing one file cannot keep every core busy. Few raw blocks wait, but
-    enough finished ones that the workers need not stop while the writer writes.
+    Several jobs run at once, since decompressing one file cannot keep every core busy. Few raw blocks wait,
+    but enough finished ones that the workers need not stop while the writer writes.
     """
     stopped = threading.Event()
 
@@ -131,7 +196,7 @@ def read_ahead(
         running = deque(islice(waiting, workers + 1))
         while running:
             for result, size in filter(None, running.popleft()):
-                yield result.result() if isinstance(result, Future) else result, size  # type: ignore[misc]
+                yield result if isinstance(result, list) else result.result(), size  # type: ignore[union-attr]
             running.extend(islice(waiting, 1))
 
     try:

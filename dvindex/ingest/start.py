@@ -38,7 +38,7 @@ def make_request(
 
 
 def _paths_or_docs(inputs: Sequence[StrPath | Iterable[Any]]) -> tuple[list[StrPath], Iterable[Any] | None]:
-    items = itertools.chain.from_iterable(
+    items: Iterable[Any] = itertools.chain.from_iterable(
         [each] if isinstance(each, str | os.PathLike) or hasattr(each, "to_array") else each
         for each in inputs
     )

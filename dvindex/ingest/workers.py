@@ -1,36 +1,64 @@
 """Where an ingest's blocks are worked on."""
 
-from collections.abc import Generator, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
 
 from dvindex.corpus import stream as streams
+from dvindex.corpus.spacy_model import Model, inspect_model
 from dvindex.ingest.pieces import Event
 from dvindex.ingest.plan import Request
-from dvindex.ingest.reading import Job, Step, group_files, read_ahead
+from dvindex.ingest.processes import process_pool
+from dvindex.ingest.reading import Job, Parsing, Pending, Step, Work, group_files, read_ahead
+
+Division = Callable[[Job], Iterator[Iterator[Step]]]
+
+
+def _by_block(job: Job) -> Iterator[Iterator[Step]]:
+    return (job.part(files).steps() for files in group_files(job.files, streams.BLOCK_BYTES))
 
 
 @dataclass
 class Workers:
-    executor: Executor
+    submit: Callable[[Work], Pending]
     count: int
-
-    def steps(self, job: Job) -> Iterator[Iterator[Step]]:
-        return (replace(job, files=files).steps() for files in group_files(job.files, streams.BLOCK_BYTES))
+    model: Model | None
+    docs: Iterable[Any] | None
+    divide: Division = _by_block
 
     def events(self, job: Job) -> Generator[tuple[list[Event], int], None, None]:
-        jobs = list(self.steps(job))
+        jobs = self.divide(replace(job, model=self.model, docs=self.docs))
+        if self.model or self.divide is not _by_block:
+            # One reader keeps up here, and in one queue the file whose turn it is can have every worker.
+            yield from read_ahead([chain.from_iterable(jobs)], self.submit, 1, ahead=2 * self.count + 2)
+            return
+        several = list(jobs)
         # With few files, each has to keep more of the workers busy.
-        yield from read_ahead(
-            jobs, self.executor.submit, self.count, ahead=max(2, (self.count + 1) // len(jobs))
-        )
+        yield from read_ahead(several, self.submit, self.count, max(2, (self.count + 1) // len(several)))
 
 
 @contextmanager
 def workers_for(request: Request, threads: int) -> Iterator[Workers]:
-    executor = ThreadPoolExecutor(threads)
-    try:
-        yield Workers(executor, threads)
-    finally:
-        executor.shutdown(wait=False, cancel_futures=True)
+    """Whatever would stop the workers is found here, before an index is touched."""
+    parser = request.options.parser if request.docs is None else None
+    with ExitStack() as stack:
+        if request.cluster is not None:
+            from dvindex.ingest.cluster import by_file, connected
+
+            cluster = stack.enter_context(connected(request.cluster))
+            count, model = cluster.check(request.files, parser)
+            yield Workers(cluster.submit, count, model, request.docs, by_file)
+            return
+        local = ThreadPoolExecutor(threads)
+        stack.callback(local.shutdown, wait=False, cancel_futures=True)
+        parsers = stack.enter_context(process_pool(threads)) if parser else local
+        model = parsers.submit(inspect_model, parser).result() if parser else None
+        yield Workers(
+            lambda work: (parsers if isinstance(work, Parsing) else local).submit(work),
+            threads,
+            model,
+            request.docs,
+        )
