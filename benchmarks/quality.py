@@ -54,7 +54,7 @@ def against_word2vec(index, gold, work, corpus):
     )
     show("Spearman of `best` (first) and skip-gram (second), on the pairs that both cover", rows)
     print(
-        f"CPU seconds: {ours:.0f} from CoNLL-U to vectors, against {theirs:.0f} for training: {ours / theirs:.2f} of it."
+        f"CPU seconds: {ours:.0f} from CoNLL-U, against {theirs:.0f} for training alone ({ours / theirs:.2f})."
     )
 
 

@@ -9,7 +9,7 @@ from dvindex.files import StrPath
 from dvindex.spaces.catalogue import read_catalogue
 from dvindex.spaces.definition import ASSOCIATIONS, Counting
 from dvindex.spaces.subcorpus import conditions
-from dvindex.store.database import Database, one
+from dvindex.store.database import Connection, Database, one
 from dvindex.text import Word
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Desk:
         return Derived(self.database)
 
     def space(self, name: str = "default", **weighting: Any) -> "Space":
-        """A space, with any options that shape its vectors overridden: association, similarity, dimensions, svd and so on."""
+        """A space, with any options that shape its vectors overridden: association, svd and so on."""
         from dvindex.space import Space
 
         if any(value is not None for value in weighting.values()):
@@ -43,7 +43,7 @@ class Desk:
         return Space(self._derived, name, {})
 
     def lookup(self, word: str, *, pos: str | None = None, where: Where = None) -> list[Row]:
-        """The corpus word that a typed one stands for, then its other parts of speech: `word`, `pos`, `tokens`, `per_million`."""
+        """The corpus word that a typed one stands for, then its other parts of speech, with their frequencies."""
         lexicon = self._derived.concordance(Counting(where=conditions(where))).lexicon
         (number,) = lexicon.find(word, pos=pos)
         others = sorted(
@@ -113,7 +113,7 @@ class Desk:
         sample: int | None = None,
         seed: int = 0,
     ) -> "Page":
-        """The sentences behind a word, a sketch line (`context`, `relation`) or a cell (`context`, `space`); one row a hit."""
+        """The sentences behind a word, a sketch line (`context`, `relation`) or a cell (`context`, `space`)."""
         from dataclasses import replace
 
         from dvindex.profiles.evidence import cell_examples, line_examples, word_examples
@@ -125,26 +125,20 @@ class Desk:
             raise DvindexError("n, offset, sample and seed cannot be negative.")
         paging = Paging(n if sample is None else None, offset, sample, seed)
         with self.database.reading() as connection:
-            counting = Counting()
+            counting, counts_id = Counting(), None
             if space:
-                definition = read_catalogue(connection).space(space).definition
-                part = next(
-                    (
-                        i
-                        for i in range(len(definition.parts))
-                        if (context or "").startswith(definition.prefix(i))
-                    ),
-                    0,
-                )
-                counting, context = (
-                    definition.parts[part],
-                    context and context.removeprefix(definition.prefix(part)),
-                )
+                definition, parts = read_catalogue(connection).space(space)
+                prefixes = [definition.prefix(i) for i in range(len(parts))]
+                part = next((i for i, prefix in enumerate(prefixes) if (context or "").startswith(prefix)), 0)
+                counting, counts_id = definition.parts[part], parts[part].counts_id
+                context = context and context.removeprefix(prefixes[part])
             counting = replace(counting, where=conditions([*counting.where, *conditions(where)]))
             concordance = self._derived.concordance(counting)
-            lexicon = concordance.lexicon
-            (number,) = lexicon.find(word, pos=pos, quiet=counting.targets != "lemma-pos")
-            target = lexicon.word(number) if counting.targets == "lemma-pos" else Word(lexicon.word(number))
+            lexicon, tagged = concordance.lexicon, counting.targets == "lemma-pos"
+            if counts_id and tagged and context is not None and not pos:
+                pos = _tag_with_paths(connection, counts_id, lexicon.ranked(word))
+            (number,) = lexicon.find(word, pos=pos, quiet=not tagged)
+            target = lexicon.word(number) if tagged else Word(lexicon.word(number))
             if space and context is not None:
                 return cell_examples(connection, concordance, counting, target, context, paging)
             if context is None and relation is None:
@@ -188,6 +182,17 @@ class Desk:
         with self.database.reading():
             before, after = (self.space(name, min_count=min_count).vectors() for name in (first, second))
             return shifted_words(before, after, n, pos)
+
+
+def _tag_with_paths(connection: Connection, counts_id: int, readings: list[Word]) -> str | None:
+    """The commonest reading of a word such as *be* may have no row in a space. None keeps the usual choice."""
+    if len(readings) < 2:
+        return None
+    query = """
+        SELECT pos FROM dv_target_sums JOIN dv_terms ON term_id = target
+        WHERE counts_id = ? AND word = ? GROUP BY pos HAVING sum(count) > 0"""
+    counted = {pos for (pos,) in connection.execute(query, [counts_id, str(readings[0])]).fetchall()}
+    return None if readings[0].pos in counted else next((each.pos for each in readings if each.pos in counted), None)
 
 
 def _word_rows(lexicon: Any, numbers: Iterable[int]) -> list[Row]:

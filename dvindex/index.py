@@ -189,7 +189,8 @@ class Index(Desk):
         totals = """
             SELECT coalesce(sum(sentences), 0) AS sentences, coalesce(sum(tokens), 0) AS tokens,
                 (SELECT count(*) FROM dv_documents) AS documents, (SELECT count(*) FROM dv_rejects) AS rejects,
-                coalesce(list(DISTINCT scheme ORDER BY scheme), []) AS schemes, (SELECT fingerprint FROM dv_index) AS fingerprint
+                coalesce(list(DISTINCT scheme ORDER BY scheme), []) AS schemes,
+                (SELECT fingerprint FROM dv_index) AS fingerprint
             FROM dv_sources"""
         with self.database.reading() as connection:
             return {

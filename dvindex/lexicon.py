@@ -143,6 +143,10 @@ class Lexicon:
     def _precedence(self, number: int) -> tuple[float, int]:
         return -self.tokens[number] / (_NAME_ADVANTAGE if TAGS[self.tags[number]] == "PROPN" else 1), number
 
+    def ranked(self, typed: str) -> list[Word]:
+        """All that a typed word may stand for, the likeliest first."""
+        return [self.word(number) for number in self._candidates(typed, None)[0]]
+
     def has(self, typed: str, pos: str | None = None) -> bool:
         try:
             return bool(self._candidates(typed, pos))

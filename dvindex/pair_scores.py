@@ -7,7 +7,7 @@ from typing import Any
 from dvindex.errors import notes, some
 from dvindex.files import StrPath
 from dvindex.pairs import Pair, given_pairs, read_pairs
-from dvindex.text import normalise
+from dvindex.text import Word, normalise
 from dvindex.vectors.search import Vectors
 
 Row = dict[str, Any]
@@ -40,16 +40,17 @@ def score_pairs(
     """Append a column for each space, the words that the first space with a score used, and any that are unknown."""
     replaced = 0
     for pair, row in zip(pairs, rows, strict=True):
-        typed, used, unknown = (pair.first, pair.second), None, set()
+        typed, unknown = (pair.first, pair.second), set()
+        used: list[Word] = []
         for title, vectors in spaces.items():
             missing = {word or "(empty)" for word in typed if not vectors.lexicon.has(word, pos)}
-            found = None if missing else vectors.lexicon.find(*typed, pos=pos, quiet=True)
+            found = [] if missing else vectors.lexicon.find(*typed, pos=pos, quiet=True)
             row[title] = vectors.search.score(*found) if found else None
-            used = used or (found and [vectors.lexicon.word(number) for number in found])
+            used = used or [vectors.lexicon.word(number) for number in found]
             unknown |= missing
-        row["used1"], row["used2"] = (word.label for word in used) if used else (None, None)
+        row["used1"], row["used2"] = [word.label for word in used] or [None, None]
         row["unknown"] = ", ".join(sorted(unknown)) or None
-        replaced += bool(used) and list(map(normalise, typed)) != list(map(normalise, used or ()))
+        replaced += any(normalise(a) != normalise(b) for a, b in zip(typed, used, strict=False))
     if lacking := [row["unknown"] for row in rows if row["unknown"]]:
         words = some(list(dict.fromkeys(lacking)), 10)
         notes.info(f"{len(lacking):,} of {len(rows):,} pairs lack a score. Unknown or too rare: {words}.")

@@ -129,7 +129,8 @@ def test_an_interrupted_ingest_keeps_the_files_that_it_finished(write, tmp_path)
 
 def test_a_cached_query_loads_neither_arrow_nor_scipy(cli, db):
     """Each takes longer to import than the query takes."""
-    code = "import sys; from dvindex.cli.main import run; run(sys.argv[1:]); print('pyarrow' in sys.modules or 'scipy' in sys.modules)"
+    code = "import sys; from dvindex.cli.main import run; run(sys.argv[1:])"
+    code += "; print('pyarrow' in sys.modules or 'scipy' in sys.modules)"
     for arguments in (("similar", db, "w0"), ("sketch", db, "w0"), ("examples", db, "w0"), ("info", db)):
         assert cli(*arguments).status == 0
         assert subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True).stdout.endswith(

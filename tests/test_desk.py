@@ -74,6 +74,11 @@ def test_the_paths_behind_a_cell_add_up_to_it_in_every_preset(write, new_index):
             )
 
 
+def test_a_cell_of_a_word_whose_commonest_reading_has_no_row(write, new_index):
+    index = new_index(write("a.conllu", conllu(EATEN, EATEN, "tea/NOUN/2/nsubj is/be/VERB/0/root")))
+    assert [row["text"] for row in index.examples("be", "tea", space="default")] == ["tea is"]
+
+
 def test_pages_reach_the_end_and_samples_repeat(write, new_index):
     index = new_index(write("a.conllu", random_corpus(3, 100)))
     everything = index.examples("w0/NOUN", n=None)

@@ -35,7 +35,8 @@ EDGES = (
 LAYOUTS = {
     "conllu": ("# a\n", "{i} {form} {lemma} _ {tag} _ {head} {rel} _ _", "\n"),
     "conllx": ("", "{i} {form} {lemma} N/A {tag} _ {head} {rel}", "\n"),
-    "conllu-plus": ("# global.columns = ID HEAD FORM X:Y LEMMA XPOS DEPREL\n", "{i} {head} {form} * {lemma} {tag} {rel}", "\n"),
+    "conllu-plus": ("# global.columns = ID HEAD FORM X:Y LEMMA XPOS DEPREL\n",
+        "{i} {head} {form} * {lemma} {tag} {rel}", "\n"),
     "conll2008": ("", "{i} _ _ _ _ {form} {lemma} {tag} {head} {rel} _ A0", "\n"),
     "conll2009": ("", "{i} {form} _ {lemma} _ {tag} _ _ _ {head} _ {rel} _ _ A0", "\n"),
     "corenlp": ("", "{i} {form} {lemma} {tag} O {head} {rel}", "\n"),
@@ -273,7 +274,8 @@ def test_a_treebank_folder_goes_in_as_it_is(write, new_index, tmp_path):
     write("bank/xx-ud-dev.conllu", CLEAN)
     others = {
         "out.rows.tsv": "word\tpos\ttokens\ndog\tNOUN\t3\ncat\tNOUN\t2\n",
-        "README.md": "# Treebank", "LICENSE.txt": "Free", "stats.xml": "<a/>", "eval.log": "ok", ".hidden": CLEAN + "\n",
+        "README.md": "# Treebank", "LICENSE.txt": "Free", "stats.xml": "<a/>", "eval.log": "ok",
+        ".hidden": CLEAN + "\n",
         "xx-ud-dev.txt": "A lorry might carry sweet apples.\nCafé\n", "not-to-release/copy.conllu": conllu(LORRY),
     }  # fmt: skip
     for name, content in others.items():

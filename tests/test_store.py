@@ -15,8 +15,7 @@ import dvindex
 from dvindex import BusyError, DvindexError
 from dvindex.store import schema
 
-VIEWS = """sources documents sentences words tokens edges canonical_edges rejects spaces cooccurrence
-    target_marginals basis_marginals association""".split()
+VIEWS = "SELECT view_name FROM duckdb_views() WHERE database_name = 'other' AND NOT internal"
 
 
 @pytest.fixture
@@ -44,7 +43,8 @@ def test_a_plain_client_reads_every_view_after_attach(index):
     index.compact()
     with duckdb.connect() as connection:
         connection.execute(f"ATTACH '{index.path}' AS other (READ_ONLY); CREATE TABLE dv_cells AS SELECT 1")
-        assert all(connection.execute(f"FROM other.{view}").fetchall() for view in VIEWS)
+        views = connection.execute(VIEWS).fetchall()
+        assert len(views) >= 13 and all(connection.execute(f"FROM other.{view}").fetchall() for (view,) in views)
         tags = connection.execute(
             "SELECT tags FROM duckdb_databases() WHERE database_name = 'other'"
         ).fetchall()

@@ -10,7 +10,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 class _WithoutPandas:
-    """Arrow imports pandas if it can, only to see whether a value is a data frame. That takes longer than most commands."""
+    """Arrow imports pandas, which takes longer than most commands, only to see whether a value is a data frame."""
 
     def find_spec(self, name: str, *_: object) -> None:
         if name == "pandas":

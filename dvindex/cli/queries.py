@@ -76,7 +76,7 @@ def compare(
         shown = rows[: 20 if n is None and output.is_table else n]
         total, listed = (sum(row["share"] for row in each) for each in (rows, shown))
         notes.info(
-            f"The score is {total:.3f}, from {len(rows):,} shared contexts; these {len(shown):,} give {listed:.3f} of it."
+            f"The score is {total:.3f}, from {len(rows):,} shared contexts; these give {listed:.3f} of it."
         )
         output.rows(shown, ("basis", "share", "frequency1", "frequency2"))
 

@@ -119,7 +119,7 @@ class _Words:
             if found == 1
             else "Is a tab missing, or does a whitespace token hold a tab or line break?"
         )
-        return f"wrong column count: {found} tab-separated fields, where {self.layout.name} has {self.width} columns. {hint}"
+        return f"wrong column count: {found} fields, where {self.layout.name} has {self.width}. {hint}"
 
     def validate(self) -> None:
         size, lines = len(self.rows), self.lines

@@ -239,6 +239,7 @@ class _Ingest:
         ]
         if unknown:
             notes.warning(
-                f"The label scheme is unknown in {some(unknown, 3)}. The parse is stored, and counts in spaces made with "
-                "--templates or --context window:N, but not in other spaces or in sketches. For those, ingest it with --scheme."
+                f"The label scheme is unknown in {some(unknown, 3)}. The parse is stored, and counts in spaces "
+                "made with --templates or --context window:N, but not in other spaces or in sketches. "
+                "For those, ingest it with --scheme."
             )

@@ -35,7 +35,8 @@ def voice_doubts(source: Source, doubts: dict[str, int]) -> list[str]:
         remarks.append(f"{labels:,} words have labels that {source.scheme} lacks, as if it mixed two schemes")
     if tags > 0.3 * source.tokens:
         remarks.append(
-            f"{tags:,} words have no known part of speech, so built-in contexts miss them until a --scheme file maps their tags"
+            f"{tags:,} words have no known part of speech, so built-in contexts miss them "
+            "until a --scheme file maps their tags"
         )
     if heads > 0.05 * source.sentences:
         remarks.append(f"{heads:,} sentences have no parse")

@@ -1,5 +1,6 @@
 """The work on one block, from bytes to counts. It touches no index, so it can run on any thread or machine."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from dvindex.corpus.options import ReadOptions
 from dvindex.corpus.parse import Fault, Parse, Reader
 from dvindex.corpus.stream import check_utf8
 from dvindex.errors import InputError
+from dvindex.ingest.doubts import count_doubts
 from dvindex.spaces.count import Counts, count_batch
 from dvindex.spaces.definition import Counting
 
@@ -37,6 +39,7 @@ class Share:
     tokens: int
     lines: int = 0
     rejects: list[Fault] = field(default_factory=list)
+    doubts: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass
@@ -108,7 +111,8 @@ def _piece(task: Task, parse: Parse, scheme: str, paths: list[str], firsts: Arra
     bounds = np.searchsorted(parse.lines, np.append(firsts, parse.line_count + 1))
     bounds[0] = 0
     sizes = zip(paths, np.diff(bounds).tolist(), np.diff(parse.starts[bounds]).tolist(), strict=True)
-    shares = [Share(*each) for each in sizes]
+    doubts = count_doubts(parse, batch, schemes.load(scheme), bounds)
+    shares = [Share(*each, doubts=own) for each, own in zip(sizes, doubts, strict=True)]
     for fault in parse.faults:
         share = _share_of(firsts, fault.line)
         shares[share].rejects.append(Fault(fault.line - int(firsts[share]) + 1, fault.cause))
@@ -130,8 +134,14 @@ def read_block(
     task: Task, file: SourceFile, reader: Reader, scheme: str, block: bytes, repeated: int
 ) -> list[Event]:
     """One block of a large file, whose first lines may repeat the block before."""
+    return read_part(task, file, scheme, lambda: _parse(reader, block, np.ones(1)), repeated)
+
+
+def read_part(
+    task: Task, file: SourceFile, scheme: str, read: Callable[[], Parse], repeated: int = 0
+) -> list[Event]:
     try:
-        parse = _parse(reader, block, np.ones(1))
+        parse = read()
         if parse.faults and not task.options.skip_invalid:
             raise _refusal(parse.faults[0])
         piece = _piece(task, parse, scheme, [file.path], np.array([1]))

@@ -76,9 +76,10 @@ class Update:
         ranges = [source.sentence_ids for source in sources]
         count_ranges(self.connection, self.countings, ranges, sign=-1)
         gone = "source_id IN (SELECT unnest($ids))"
-        span = f"sentence_id >= {min(each.start for each in ranges)} AND sentence_id < {max(each.stop for each in ranges)}"
+        first, stop = min(each.start for each in ranges), max(each.stop for each in ranges)
+        theirs = f"document_id IN (SELECT document_id FROM dv_documents WHERE {gone})"
         for statement in (
-            f"DELETE FROM dv_sentences WHERE {span} AND document_id IN (SELECT document_id FROM dv_documents WHERE {gone})",
+            f"DELETE FROM dv_sentences WHERE sentence_id >= {first} AND sentence_id < {stop} AND {theirs}",
             f"DELETE FROM dv_documents WHERE {gone}",
             f"DELETE FROM dv_rejects WHERE {gone}",
         ):

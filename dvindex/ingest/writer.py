@@ -157,7 +157,8 @@ class Writer:
         rows = [(self._source(each).source_id, *fault) for each in files for fault in each.rejects]
         insert(self.connection, "dv_rejects", rejects_table(rows))
         self.connection.execute(
-            "DELETE FROM dv_documents WHERE source_id IN (SELECT unnest(?)) AND document_id NOT IN (SELECT document_id FROM dv_sentences)",
+            "DELETE FROM dv_documents WHERE source_id IN (SELECT unnest(?)) "
+            "AND document_id NOT IN (SELECT document_id FROM dv_sentences)",
             [[self._source(each).source_id for each in files]],
         )
 

@@ -33,6 +33,7 @@ def walk_query(automaton: Automaton, with_arcs: bool = False) -> str:
     further = ["walk.start", "arcs.target", "transitions.following", "transitions.goes_on"]
     further += [f"walk.{name}" for name in ["word", *between][: len(between)]]
     further += ["arcs.arc", *(f"walk.{name}" for name in arcs)][: len(arcs)]
+    accepting = np.flatnonzero((automaton.values > 0) & (np.array(automaton.lengths) > 1))
     unvisited = "".join(f" AND arcs.target <> walk.{name}" for name in ["start", *between])
     return f"""\
 -- Words are numbered through a batch, and an arc is an edge in one direction.
@@ -55,4 +56,4 @@ WITH RECURSIVE
     )
 SELECT {", ".join(["start", "word", "state", *arcs])}
 FROM walk
-WHERE state IN ({", ".join(map(str, np.flatnonzero((automaton.values > 0) & (np.array(automaton.lengths) > 1)))) or "-1"})"""
+WHERE state IN ({", ".join(map(str, accepting)) or "-1"})"""

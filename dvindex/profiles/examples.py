@@ -119,7 +119,7 @@ def render(connection: Connection, concordance: Concordance, hits: Sequence[Hit]
     )
     documents = _fetch(
         connection,
-        "(SELECT document_id, source_id, name FROM dv_documents) JOIN dv_sources USING (source_id) JOIN sources USING (source_id)",
+        "dv_documents JOIN dv_sources USING (source_id) JOIN sources USING (source_id)",
         "document_id",
         "path, coalesce(name, parse_filename(path)), first_sentence",
         {row[-1] for row in sentences.values()},

@@ -32,7 +32,8 @@ def build_tokens(connection: Connection, view: Counting, with_edges: bool) -> di
     sentences = fetch(
         connection,
         """SELECT sentence_id, document_id, s.tokens FROM dv_sentences AS s
-        JOIN dv_documents USING (document_id) JOIN (SELECT source_id, rank() OVER (ORDER BY path) AS place FROM sources) USING (source_id)
+        JOIN dv_documents USING (document_id)
+        JOIN (SELECT source_id, rank() OVER (ORDER BY path) AS place FROM sources) USING (source_id)
         ORDER BY place, sentence_id""",
     )
     ids, lengths = to_numpy(sentences["sentence_id"]), to_numpy(sentences["tokens"]).astype(np.int64)

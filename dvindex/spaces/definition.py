@@ -93,7 +93,7 @@ class Weighting:
             ),
             (
                 bool(self.svd) and similarity not in DENSE_SIMILARITIES,
-                f"{similarity} needs sparse, non-negative vectors, and --svd makes dense, signed ones. Use --similarity cosine.",
+                f"{similarity} needs sparse vectors, and --svd makes dense, signed ones. Use --similarity cosine.",
             ),
             (
                 not self.svd and similarity == "local-cosine",

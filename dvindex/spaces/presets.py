@@ -61,7 +61,7 @@ def weighting_options(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def define(preset: str | None = None, **options: Any) -> Definition:
-    """A preset under the options that override it. With no preset, a chosen context starts from plain counts of words."""
+    """A preset under the options that override it. A context with no preset starts from plain counts."""
     given = {name: value for name, value in options.items() if value is not None}
     for name in given:
         check_choice("option", name, ["context", "beside", *names_of(Counting), *names_of(Weighting)])

@@ -44,7 +44,8 @@ def _with_word(types: pa.Table) -> pa.Table:
 
 def sentence_rows(connection: Connection, ids: Array, columns: Sequence[str]) -> pa.Table:
     """The sentences with these ascending ids."""
-    query = f"SELECT sentence_id, {', '.join(columns)} FROM dv_sentences WHERE sentence_id BETWEEN {ids[0]} AND {ids[-1]}"
+    query = f"SELECT sentence_id, {', '.join(columns)} FROM dv_sentences"
+    query += f" WHERE sentence_id BETWEEN {ids[0]} AND {ids[-1]}"
     if ids[-1] - ids[0] < len(ids):
         return in_order(fetch(connection, query), "sentence_id")
     with registered(connection, dv_wanted={"id": ids}):

@@ -183,7 +183,7 @@ def write_matrix(path: Path, matrix: Matrix, record: Record) -> list[Path]:
         )
     if suffix in _WORD2VEC and rows * columns > MAX_DENSE_CELLS:
         raise DvindexError(
-            f"The word2vec formats are dense, and {rows:,} × {columns:,} cells would take {rows * columns * 4 / 1e9:,.1f} GB "
+            f"word2vec files are dense: {rows:,} × {columns:,} cells would take {rows * columns * 4 / 1e9:,.1f} GB "
             f"(the limit is {MAX_DENSE_CELLS:,} cells). Give --svd 300, or export .npz."
         )
     labels = (".rows.tsv", ".columns.tsv") if suffix in _LABELLED_BESIDE else ()

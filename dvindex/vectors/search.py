@@ -43,7 +43,7 @@ class Search:
 
     def shares(self, x: int, y: int) -> tuple[Array, Array]:
         raise DvindexError(
-            "--why needs a measure that is a sum over contexts: cosine, lin, jaccard or weighted-jaccard, without --svd."
+            "--why needs a sum over contexts: cosine, lin, jaccard or weighted-jaccard, without --svd."
         )
 
     def nearest(

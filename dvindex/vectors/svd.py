@@ -20,7 +20,7 @@ def embed(matrix: dict[str, Array], weighting: Weighting, threads: int) -> Array
     shape = (len(matrix["indptr"]) - 1, len(matrix["marginals"]))
     if shape[0] * min(weighting.svd, *shape) > _MAX_CELLS:
         raise DvindexError(
-            f"{shape[0]:,} words by --svd {weighting.svd} is over {_MAX_CELLS:,} cells. Raise --min-count or lower --svd."
+            f"{shape[0]:,} words by --svd {weighting.svd} is over {_MAX_CELLS:,} cells. Raise --min-count."
         )
     weights = matrix["word_tokens"] ** float(weighting.svd_row_weight)
     weights /= weights.mean() if len(weights) else 1

@@ -1,0 +1,41 @@
+"""The explorer's pages, over HTTP on this machine."""
+
+import re
+import subprocess
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, build_opener
+
+from bench import DVINDEX, median, report, timed
+
+import dvindex
+
+WORDS = {"be/AUX": None, "be/VERB": "there", "bank/NOUN": "river", "lorry/NOUN": "a", "time/NOUN": "the"}
+
+
+def pages(bench):
+    command = [DVINDEX, "serve", bench.index, "--port", "0", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
+        try:
+            address = next(found[0] for line in server.stdout if (found := re.search(r"http://127[\d.:]+", line)))
+            index, opener = dvindex.open(bench.index), build_opener(ProxyHandler({}))
+
+            def seconds(page, **query):
+                return median(lambda: timed(lambda: opener.open(f"{address}/{page}?{urlencode(query)}").read()))
+
+            last = {word: max(index.examples(word, n=0).total - 40, 0) for word in WORDS}
+            jobs = {
+                "a word page": ({word: seconds("word", word=word) for word in WORDS}, 0.2),
+                "a page of examples": (
+                    {word: max(seconds("examples", word=word, offset=each) for each in (0, last[word])) for word in WORDS},
+                    0.2,
+                ),
+                "a cell's first page": (
+                    {word: seconds("examples", word=word, context=context) for word, context in WORDS.items() if context},
+                    0.4,
+                ),
+            }
+        finally:
+            server.terminate()
+    for job, (times, limit) in jobs.items():
+        worst = max(times, key=times.get)
+        report(f"explorer: {job}, slowest word (`{worst}`)", times[worst], limit, "limit", at_most=1)

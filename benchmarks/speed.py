@@ -1,0 +1,38 @@
+"""Print the table of docs/performance.md. Each ratio compares two measurements of this run."""
+
+import argparse
+from pathlib import Path
+
+import asking
+import browsing
+import building
+import updating
+from bench import Bench
+
+SECTIONS = {
+    "main": building.main_job,
+    "shapes": building.shapes,
+    "formats": building.formats,
+    "large": building.large,
+    "presets": building.all_presets,
+    "updates": updating.updates,
+    "ageing": updating.ageing,
+    "commands": asking.commands,
+    "views": asking.views,
+    "python": asking.in_process,
+    "bulk": asking.bulk,
+    "web": browsing.pages,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="a folder of English CoNLL-U, about 20M words")
+    parser.add_argument("wide", type=Path, help="a folder of CoNLL-U with full FEATS and MISC, such as GUM")
+    parser.add_argument("work", type=Path, help="a folder for 15 GB of derived files")
+    parser.add_argument("--mangoes", type=Path, help="the Python of an environment that has Mangoes")
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
+    arguments = parser.parse_args()
+    bench = Bench(arguments.corpus, arguments.wide, arguments.work.resolve(), arguments.mangoes)
+    print("| job | dvindex | against | ratio | target | |\n|---|---|---|---|---|---|")
+    for section in arguments.only:
+        SECTIONS[section](bench)

@@ -1,0 +1,90 @@
+"""The manual's examples run, and it names every command, view, preset and public method."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+from corpora import rows
+
+import dvindex
+from dvindex.cli.main import COMMANDS, GROUPS
+from dvindex.corpus.options import FORMAT_NAMES
+from dvindex.corpus.scheme import load
+from dvindex.spaces.definition import ASSOCIATIONS, SIMILARITIES
+from dvindex.spaces.presets import presets
+
+ROOT = Path(__file__).parents[1]
+SAMPLE = files("dvindex") / "sample" / "sample.conllu"
+
+
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text("utf-8")
+
+
+def blocks(name, language):
+    found = re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL)
+    assert found
+    return found
+
+
+def test_the_tutorial_runs(tmp_path):
+    script = "".join(blocks("tutorial", "console")).replace("$ ", "")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(["sh", "-e"], input=script, text=True, capture_output=True, cwd=tmp_path, env=os.environ | {"PATH": path})
+    assert done.returncode == 0, done.stderr
+    assert "unicorn" in (tmp_path / "scores.csv").read_text() and (tmp_path / "vectors.bin").exists()
+
+
+def test_the_python_examples_run(tmp_path, monkeypatch, capsys):
+    (tmp_path / "parsed").mkdir()
+    shutil.copy(SAMPLE, tmp_path / "parsed")
+    monkeypatch.chdir(tmp_path)
+    exec("".join(blocks("python", "python")), {})
+    assert "object of" in capsys.readouterr().out
+
+
+def test_the_cookbook_answers_and_every_view_is_documented(new_index):
+    index = new_index(SAMPLE)
+    queries = blocks("views", "sql")[0].strip().split("\n\n")
+    assert len(queries) == 10
+    for query in queries:
+        assert rows(index, query), query
+    views = rows(index, "SELECT view_name FROM duckdb_views() WHERE NOT internal AND NOT starts_with(view_name, 'dv_')")
+    assert views and not [view for (view,) in views if f"| `{view}` |" not in page("views")]
+
+
+def test_the_example_scheme_loads():
+    assert load(blocks("schemes", "toml")[0]).known("pp-object")
+
+
+def test_every_command_is_documented_and_shows_an_example(cli):
+    grouped = [f"{group} {name}" for group, (_, members) in GROUPS.items() for name in members]
+    for name in [*COMMANDS, *grouped]:
+        assert f"dvindex {name}" in page("commands") + page("evaluation"), name
+        assert cli(*name.split(), "--help").out.count(f"dvindex {name}") >= 2, name
+    assert cli("--version").out.split() == ["dvindex", dvindex.__version__]
+
+
+@pytest.mark.parametrize(
+    ("name", "terms"),
+    [
+        ("spaces", [*presets(), *ASSOCIATIONS, *SIMILARITIES]),
+        ("formats", FORMAT_NAMES),
+        ("python", [each for kind in (dvindex.Index, dvindex.Space) for each in dir(kind) if each[0] != "_" and each not in ("close", "vectors")]),
+    ],
+)
+def test_every_name_is_documented(name, terms):
+    assert not [term for term in terms if not re.search(rf"`{term}[`(]", page(name))]
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    pages = sorted((ROOT / "docs").glob("*.md"))
+    for path in [ROOT / "README.md", *pages]:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", path.read_text("utf-8")):
+            assert (path.parent / target).exists(), (path, target)
+    assert not [path for path in pages if f"docs/{path.name}" not in (ROOT / "README.md").read_text("utf-8")]
