@@ -72,10 +72,7 @@ def in_process(bench):
         ("the 20 commonest", labels[:20], {"at_most": 3}),
     ):
         ours, theirs = (
-            min(
-                timed(lambda each=each, words=words: [each.most_similar(word) for word in words])
-                for _ in range(3)
-            )
+            min(timed(lambda each=each, words=words: [each.most_similar(word) for word in words]) for _ in range(3))
             / len(words)
             for each in (space, peer)
         )
@@ -89,9 +86,7 @@ def blocked_product(matrix):
     transposed = matrix.T.tocsr()
 
     def block(start):
-        return np.argpartition(-(matrix[start : start + 256] @ transposed).toarray(), 21, axis=1)[
-            :, :21
-        ].copy()
+        return np.argpartition(-(matrix[start : start + 256] @ transposed).toarray(), 21, axis=1)[:, :21].copy()
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(block, range(0, matrix.shape[0], 256)))

@@ -25,9 +25,7 @@ class Run(NamedTuple):
 def run(*command):
     """A new process's wall time, peak memory and CPU time."""
     began = time.perf_counter()
-    process = subprocess.Popen(
-        [str(each) for each in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    process = subprocess.Popen([str(each) for each in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:

@@ -26,11 +26,18 @@ def pages(bench):
             jobs = {
                 "a word page": ({word: seconds("word", word=word) for word in WORDS}, 0.2),
                 "a page of examples": (
-                    {word: max(seconds("examples", word=word, offset=each) for each in (0, last[word])) for word in WORDS},
+                    {
+                        word: max(seconds("examples", word=word, offset=each) for each in (0, last[word]))
+                        for word in WORDS
+                    },
                     0.2,
                 ),
                 "a cell's first page": (
-                    {word: seconds("examples", word=word, context=context) for word, context in WORDS.items() if context},
+                    {
+                        word: seconds("examples", word=word, context=context)
+                        for word, context in WORDS.items()
+                        if context
+                    },
                     0.4,
                 ),
             }

@@ -40,10 +40,7 @@ def main_job(bench):
     paper, default = total(bench.paper), total(bench.default)
     if bench.mangoes:
         texts = list(bench.contents(bench.plain))[:4]
-        bare = (
-            (name, re.sub(rb"(?m)^#.*\n", b"", text).replace(b"\tROOT\t", b"\troot\t"))
-            for name, text in texts
-        )
+        bare = ((name, re.sub(rb"(?m)^#.*\n", b"", text).replace(b"\tROOT\t", b"\troot\t")) for name, text in texts)
         words = dvindex.open(bench.index).info()["tokens"]
         job = run(
             bench.mangoes,
@@ -80,20 +77,13 @@ def shapes(bench):
     per_byte = total(bench.paper) / size(bench.plain)
     single = bench.derived("single", (("all", text) for _, text in bench.contents(bench.plain)))
     wide = b"".join(text for _, text in bench.contents(bench.wide))
-    copies = (
-        (str(i), wide.replace(b"\tPROPN\t", b"~%d\tPROPN\t" % i))
-        for i in range(size(bench.plain) // len(wide))
-    )
+    copies = ((str(i), wide.replace(b"\tPROPN\t", b"~%d\tPROPN\t" % i)) for i in range(size(bench.plain) // len(wide)))
     for job, folder in (("one single file", single), ("wide UD files", bench.derived("wide", copies))):
         seconds = total(bench.main_job(folder, "pado-lapata", times=2))
-        report(
-            f"the main job from {job}", seconds, per_byte * size(folder), "first row, per byte", at_least=0.8
-        )
+        report(f"the main job from {job}", seconds, per_byte * size(folder), "first row, per byte", at_least=0.8)
     small = bench.derived("small", bench.pieces(2_000, 10_000))
     joined = bench.derived("joined", (("all", text) for _, text in bench.contents(small)))
-    many, one = (
-        run(DVINDEX, "ingest", fresh(bench.work / "job.duckdb"), each).seconds for each in (small, joined)
-    )
+    many, one = (run(DVINDEX, "ingest", fresh(bench.work / "job.duckdb"), each).seconds for each in (small, joined))
     report(f"`ingest` of {len(list(small.iterdir())):,} files", many, one, "as one file", at_most=2)
     tiny = bench.derived("tiny", bench.pieces(25_000, 1))
     report("the main job on 25,000 words", total(bench.main_job(tiny, "pado-lapata", times=3)))
@@ -116,9 +106,7 @@ def formats(bench):
 
     reference = seconds(bench.derived("conllu", texts))
     for name, columns in LAYOUTS.items():
-        folder = bench.derived(
-            name, ((file, in_layout(text, columns, name == "wacky")) for file, text in texts)
-        )
+        folder = bench.derived(name, ((file, in_layout(text, columns, name == "wacky")) for file, text in texts))
         report(f"`ingest` of 5M words as {name}", seconds(folder), reference, "as CoNLL-U", at_least=0.5)
 
 

@@ -76,9 +76,7 @@ def report(title: str, run: Run) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parsed", type=Path, help="a folder of parsed files")
-    parser.add_argument(
-        "raw", type=Path, nargs="?", help="a folder of raw text; by default, the files' forms"
-    )
+    parser.add_argument("raw", type=Path, nargs="?", help="a folder of raw text; by default, the files' forms")
     parser.add_argument("--words", type=int, default=300_000, help="how much raw text to derive")
     parser.add_argument("--model", default="en_core_web_sm")
     arguments = parser.parse_args()

@@ -42,9 +42,7 @@ def against_word2vec(index, gold, work, corpus):
             if first in space and second in space:
                 lemmas = [str(word) for word in space.lookup(first, second)]
                 if all(lemma in vectors for lemma in lemmas):
-                    scored.append(
-                        (rating, space.similarity(first, second), float(vectors.similarity(*lemmas)))
-                    )
+                    scored.append((rating, space.similarity(first, second), float(vectors.similarity(*lemmas))))
         sets.append(tuple(zip(*scored, strict=True)))
         rows.append({"gold": name, "pairs": len(scored)} | evaluation.paired_bootstrap(sets[-1]))
     tests = sets[: len(TESTS)]
@@ -53,9 +51,7 @@ def against_word2vec(index, gold, work, corpus):
         | evaluation.paired_bootstrap(*tests)
     )
     show("Spearman of `best` (first) and skip-gram (second), on the pairs that both cover", rows)
-    print(
-        f"CPU seconds: {ours:.0f} from CoNLL-U, against {theirs:.0f} for training alone ({ours / theirs:.2f})."
-    )
+    print(f"CPU seconds: {ours:.0f} from CoNLL-U, against {theirs:.0f} for training alone ({ours / theirs:.2f}).")
 
 
 def papers(index, gold):
@@ -74,9 +70,7 @@ def papers(index, gold):
     show("Priming", evaluation.priming(index, gold / "spp-priming.tsv", PAPER))
     show("First senses", evaluation.senses(index, [*PAPER, "mccarthy"]))
     for pos, spaces in (("NOUN", NOUNS), ("VERB", VERBS)):
-        found = evaluation.thesaurus(
-            index, [*spaces, "best"], roget=gold / "roget1911.tsv", pos=pos, sizes=[20]
-        )
+        found = evaluation.thesaurus(index, [*spaces, "best"], roget=gold / "roget1911.tsv", pos=pos, sizes=[20])
         show(f"Thesaurus hits: {pos}", found)
 
 

@@ -24,9 +24,7 @@ def updates(bench):
     shutil.copy(bench.index, large)
     run(DVINDEX, "ingest", tiny, bench.derived("tiny", bench.pieces(25_000, 1)))
     # The tiny index loses each part again, and so stays tiny.
-    on_tiny = [
-        [run(DVINDEX, command, tiny, part).seconds for command in ("ingest", "remove")] for part in parts
-    ]
+    on_tiny = [[run(DVINDEX, command, tiny, part).seconds for command in ("ingest", "remove")] for part in parts]
     added = statistics.mean(run(DVINDEX, "ingest", large, part).seconds for part in parts)
     first_query = run(DVINDEX, "similar", large, "house").seconds
     removed = statistics.mean(run(DVINDEX, "remove", large, part).seconds for part in parts)

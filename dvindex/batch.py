@@ -16,9 +16,7 @@ TYPE_COLUMNS = ("form", "lemma", "tag", "xpos", "features", "pos", "canonical_po
 LINK_COLUMNS = ("relation", "head", "canonical", "canonical_head", "governor", "passive", "space_after")
 
 # Parsed edges beyond one head a word, by position in the sentence, for parses that are not trees.
-EXTRA_EDGES = pa.list_(
-    pa.struct([("head", pa.int32()), ("dependent", pa.int32()), ("relation", pa.string())])
-)
+EXTRA_EDGES = pa.list_(pa.struct([("head", pa.int32()), ("dependent", pa.int32()), ("relation", pa.string())]))
 
 # `sentence` is the document's first sentence in the batch. `line` says in which file it is.
 DOCUMENTS = pa.schema([("sentence", pa.int64()), ("name", pa.string()), ("meta", META), ("line", pa.int64())])

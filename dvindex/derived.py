@@ -75,18 +75,14 @@ class Derived:
             arrays = self._cached(catalogue, recipe, partial(self.searchable_arrays, connection, space))
             if not len(arrays["indices"]):
                 raise DvindexError(_why_empty(connection, name, int(arrays["threshold"][0]), space))
-            return self.wrapped(
-                space, catalogue, arrays, partial(self._why_rare, name, int(arrays["threshold"][0]))
-            )
+            return self.wrapped(space, catalogue, arrays, partial(self._why_rare, name, int(arrays["threshold"][0])))
 
         return self._get(("vectors", name, repr(options)), make)
 
     def searchable_arrays(self, connection: Connection, space: StoredSpace) -> Arrays:
         from dvindex.vectors.prepare import searchable
 
-        return searchable(
-            weighted_arrays(connection, space, self.database.threads), space.definition.weighting
-        )
+        return searchable(weighted_arrays(connection, space, self.database.threads), space.definition.weighting)
 
     def wrapped(
         self,
@@ -99,9 +95,7 @@ class Derived:
         lexicon = Lexicon(
             arrays, np.diff(arrays["indptr"]) > 0, definition.counting.keep_case, self._lemmas_of, why_missing
         )
-        return Vectors(
-            definition, catalogue.fingerprint, arrays, lexicon, search_for(arrays, definition.weighting)
-        )
+        return Vectors(definition, catalogue.fingerprint, arrays, lexicon, search_for(arrays, definition.weighting))
 
     def _lemmas_of(self, form: str) -> Iterator[Word]:
         def make(connection: Connection, catalogue: Catalogue) -> Lexicon:
@@ -165,9 +159,7 @@ class Derived:
 
             arrays = arrays | self._cached(catalogue, ["subcorpus", view.key, counting.where], build)
             absent = "does not occur in this subcorpus" if counting.where else "does not occur"
-            lexicon = Lexicon(
-                arrays, arrays["word_tokens"] > 0, view.keep_case, self._lemmas_of, unusable=absent
-            )
+            lexicon = Lexicon(arrays, arrays["word_tokens"] > 0, view.keep_case, self._lemmas_of, unusable=absent)
             return Concordance(arrays, lexicon, bool(counting.where))
 
         return self._get(("concordance", view, counting.where), make)

@@ -76,27 +76,21 @@ class Desk:
         """
         from dvindex.profiles.sketch import SketchOptions, sketch, sketch_difference
 
-        check_choice(
-            "association for a sketch", association, [each for each in ASSOCIATIONS if each != "lin-mi"]
-        )
+        check_choice("association for a sketch", association, [each for each in ASSOCIATIONS if each != "lin-mi"])
         with self.database.reading() as connection:
             concordance = self._derived.concordance(Counting(where=conditions(where)))
             words = concordance.lexicon.find(word, *([] if versus is None else [versus]), pos=pos)
             if min_frequency is None:
                 min_frequency = min(3, 1 + int(concordance.lexicon.tokens[words].min()) // 400)
                 if min_frequency > 1:
-                    notes.info(
-                        f"Pairs seen fewer than {min_frequency} times are left out: see --min-frequency."
-                    )
+                    notes.info(f"Pairs seen fewer than {min_frequency} times are left out: see --min-frequency.")
             options = SketchOptions(n, association, min_frequency, min_documents, relation)
             if versus is None:
                 rows = sketch(connection, concordance, words[0], options)
             else:
                 rows = sketch_difference(connection, concordance, words, options)
             if one(connection, "SELECT count(*) FROM dv_sources WHERE scheme = 'unknown'"):
-                notes.warning(
-                    "Sources with an unknown label scheme have no part in sketches. See `dvindex info`."
-                )
+                notes.warning("Sources with an unknown label scheme have no part in sketches. See `dvindex info`.")
             return rows
 
     def examples(

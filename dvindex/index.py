@@ -43,9 +43,7 @@ class Index(Desk):
         if threads is not None and not 1 <= threads <= 1024:
             raise DvindexError(f"The number of threads is from 1 to 1,024, not {threads}.")
         self.path, self.writable = Path(os.path.realpath(os.path.expanduser(path))), write
-        self.database = Database(
-            self.path, DEFAULT_WAIT if wait is None else wait, threads or cores(), memory_limit
-        )
+        self.database = Database(self.path, DEFAULT_WAIT if wait is None else wait, threads or cores(), memory_limit)
 
     def __enter__(self) -> "Index":
         return self
@@ -93,17 +91,13 @@ class Index(Desk):
         from dvindex.ingest.remove import remove_paths
         from dvindex.ingest.update import Update
 
-        return self._writable().write(
-            lambda connection: remove_paths(Update(self.database, connection), paths)
-        )
+        return self._writable().write(lambda connection: remove_paths(Update(self.database, connection), paths))
 
     def merge(self, *others: StrPath) -> list[Row]:
         """Add the sources and spaces of other indexes, without reading their files again."""
         from dvindex.ingest.merge import merge_indexes
 
-        return merge_indexes(
-            self._writable(), [Index(other, wait=self.database.wait).database for other in others]
-        )
+        return merge_indexes(self._writable(), [Index(other, wait=self.database.wait).database for other in others])
 
     def check(self) -> list[Row]:
         """Recount every space from the stored sentences. Each row is a check and the number of `differences` found."""
@@ -118,9 +112,7 @@ class Index(Desk):
 
         return compact_index(self._writable())
 
-    def add_space(
-        self, name: str, preset: str | None = None, *, replace: bool = False, **options: Any
-    ) -> "Space":
+    def add_space(self, name: str, preset: str | None = None, *, replace: bool = False, **options: Any) -> "Space":
         """Count a new space from the stored sentences. The options are those of `space add`, with _ for -."""
         from dvindex.spaces.manage import add_space, drop_space
         from dvindex.spaces.presets import define, presets
@@ -158,9 +150,7 @@ class Index(Desk):
         with self.database.reading() as connection:
             catalogue = read_catalogue(connection)
             for space in temporary_spaces(connection, definitions, sample, seed):
-                vectors = self._derived.wrapped(
-                    space, catalogue, self._derived.searchable_arrays(connection, space)
-                )
+                vectors = self._derived.wrapped(space, catalogue, self._derived.searchable_arrays(connection, space))
                 yield Space(self._derived, "temporary", {}, vectors)
 
     def spaces(self) -> list[Row]:
@@ -180,8 +170,7 @@ class Index(Desk):
 
         with self.database.reading() as connection:
             return "\n\n".join(
-                compiled_sql(connection, part)
-                for part in read_catalogue(connection).space(name).definition.parts
+                compiled_sql(connection, part) for part in read_catalogue(connection).space(name).definition.parts
             )
 
     def info(self) -> Row:
@@ -205,22 +194,15 @@ class Index(Desk):
                 "spaces": self.spaces(),
             }
 
-    def sql(
-        self, query: str, parameters: Sequence[object] | Mapping[str, object] | None = None
-    ) -> "pa.Table":
+    def sql(self, query: str, parameters: Sequence[object] | Mapping[str, object] | None = None) -> "pa.Table":
         """A read-only query."""
         import pyarrow as pa
 
         with self.database.reading() as connection:
             try:
                 # A read-only connection would still let COPY and ATTACH write other files.
-                if any(
-                    each.type.name not in ("SELECT", "EXPLAIN")
-                    for each in connection.extract_statements(query)
-                ):
-                    raise DvindexError(
-                        "Only read-only queries are run. For a file, use --csv or a DuckDB client."
-                    )
+                if any(each.type.name not in ("SELECT", "EXPLAIN") for each in connection.extract_statements(query)):
+                    raise DvindexError("Only read-only queries are run. For a file, use --csv or a DuckDB client.")
                 result = connection.sql(query, params=parameters)
                 return pa.table({}) if result is None else result.to_arrow_table()
             except duckdb.Error as error:

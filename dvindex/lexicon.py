@@ -15,9 +15,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _LOOSENED_BYTES = np.array([byte > 127 or chr(byte) in "#|" or chr(byte).isupper() for byte in range(256)])
-_NAME_ADVANTAGE = (
-    20  # a common word wins unless the name is so much more frequent that it is the name, mistagged
-)
+_NAME_ADVANTAGE = 20  # a common word wins unless the name is so much more frequent that it is the name, mistagged
 _LEMMA_ADVANTAGE, _LEMMA_ADVANTAGE_OVER_NAME = 500, 20
 _AS_FORM = "as a form of"
 
@@ -89,9 +87,7 @@ class Lexicon:
 
     def _as_form(self, word: Word) -> list[int]:
         lemmas = (each for each in self.lemmas_of(word) if word.pos in (None, each.pos))
-        return [
-            number for each in lemmas for number in self.entries(normalise(each, self.keep_case), each.pos)
-        ]
+        return [number for each in lemmas for number in self.entries(normalise(each, self.keep_case), each.pos)]
 
     def _guesses(self, word: Word, whole: str) -> Iterator[tuple[list[int], str | None]]:
         """Ever looser readings of a typed word, each with what to tell the user."""
@@ -173,9 +169,7 @@ class Lexicon:
                 others = ", ".join(
                     f"{self.word(each).label} ({self.tokens[each]:,})" for each in numbers if each != number
                 )
-                notes.info(
-                    f"Using {self.word(number).label} ({self.tokens[number]:,} tokens). Also: {others}."
-                )
+                notes.info(f"Using {self.word(number).label} ({self.tokens[number]:,} tokens). Also: {others}.")
         return chosen
 
     def nearest_spellings(self, word: str) -> Sequence[str]:

@@ -34,9 +34,7 @@ def listed_pairs(
     return listed, [dict(zip(titles, row.cells, strict=True)) for row in table.rows]
 
 
-def score_pairs(
-    pairs: list[Pair], rows: list[Row], spaces: Mapping[str, Vectors], pos: str | None
-) -> list[Row]:
+def score_pairs(pairs: list[Pair], rows: list[Row], spaces: Mapping[str, Vectors], pos: str | None) -> list[Row]:
     """Append a column for each space, the words that the first space with a score used, and any that are unknown."""
     replaced = 0
     for pair, row in zip(pairs, rows, strict=True):
@@ -55,7 +53,5 @@ def score_pairs(
         words = some(list(dict.fromkeys(lacking)), 10)
         notes.info(f"{len(lacking):,} of {len(rows):,} pairs lack a score. Unknown or too rare: {words}.")
     if replaced:
-        notes.info(
-            f"In {replaced:,} pairs a word was taken as its lemma or another spelling: see used1 and used2."
-        )
+        notes.info(f"In {replaced:,} pairs a word was taken as its lemma or another spelling: see used1 and used2.")
     return rows

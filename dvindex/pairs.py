@@ -27,9 +27,7 @@ class PairTable(NamedTuple):
 
 def tagged_word(text: str, tag: str, row: Row, table: UserTable) -> Word:
     if tag and not part_of_speech(tag):
-        raise InputError(
-            f"{tag!r} is not a part of speech: write n, v, a, r or a universal tag", row.line, table.path
-        )
+        raise InputError(f"{tag!r} is not a part of speech: write n, v, a, r or a universal tag", row.line, table.path)
     return Word(text, part_of_speech(tag)) if tag else Word.parse(text)
 
 
@@ -68,9 +66,7 @@ def read_pairs(path: StrPath, columns: Sequence[str] | None = None, guess: bool 
             text, tag = text[:-2], text[-1]
         return tagged_word(text, tag, row, table)
 
-    pairs = [
-        Pair(word(row, first, tag_columns[0]), word(row, second, tag_columns[1]), row) for row in table.rows
-    ]
+    pairs = [Pair(word(row, first, tag_columns[0]), word(row, second, tag_columns[1]), row) for row in table.rows]
     width = len(table.rows[0].cells) if table.rows else 0
     return PairTable(table, pairs, [i for i in range(width) if i not in (first, second)])
 
@@ -82,9 +78,7 @@ def _word_columns(table: UserTable) -> list[int]:
     numeric = [i for i in range(width) if table.is_numeric(i)]
     if table.header is None and any(_is_title(rows[0].cells[i]) for i in numeric):
         table.header = rows.pop(0).cells
-    words = [
-        i for i in range(width) if i not in numeric and i not in map(table.column, ("pos", "pos1", "pos2"))
-    ]
+    words = [i for i in range(width) if i not in numeric and i not in map(table.column, ("pos", "pos1", "pos2"))]
     if len(words) < 2:
         raise InputError(
             "expected two words a row, in columns word1 and word2", rows[0].line if rows else None, table.path

@@ -30,9 +30,7 @@ Words = StrPath | Iterable[str]
 class Space:
     """Every call answers from the index as it is then. A word is `bank`, `bank/NOUN` or a `Word`."""
 
-    def __init__(
-        self, derived: Derived, name: str, options: dict[str, Any], fixed: Vectors | None = None
-    ) -> None:
+    def __init__(self, derived: Derived, name: str, options: dict[str, Any], fixed: Vectors | None = None) -> None:
         self._derived, self.name, self._options, self._fixed = derived, name, options, fixed
 
     def __repr__(self) -> str:
@@ -128,9 +126,7 @@ class Space:
         """How many columns are non-zero for both words, before any SVD."""
         vectors = self.vectors()
         rows = vectors.lexicon.find(first, second, pos=pos, quiet=True)
-        return len(
-            np.intersect1d(*(_row(vectors, x, "indices")[_row(vectors, x, "values") != 0] for x in rows))
-        )
+        return len(np.intersect1d(*(_row(vectors, x, "indices")[_row(vectors, x, "values") != 0] for x in rows)))
 
     def contexts(self, word: str, n: int | None = None, *, pos: str | None = None) -> list[Row]:
         """The word's row before any SVD, the highest score first: `basis`, `frequency` and `score`."""
@@ -195,13 +191,9 @@ class Space:
     def _is_needed(self, path: Path) -> bool:
         database = self._derived.database
         with database.reading() as connection:
-            return path == database.path or bool(
-                one(connection, "SELECT 1 FROM dv_paths WHERE path = ?", str(path))
-            )
+            return path == database.path or bool(one(connection, "SELECT 1 FROM dv_paths WHERE path = ?", str(path)))
 
-    def export(
-        self, path: StrPath, *, words: Words | None = None, occurrences: str | None = None
-    ) -> list[Path]:
+    def export(self, path: StrPath, *, words: Words | None = None, occurrences: str | None = None) -> list[Path]:
         """Write the matrix, or one word's occurrences, in the format that the suffix names. Returns the files."""
         from dvindex.vectors.export import check_target, write_matrix
 
@@ -211,9 +203,7 @@ class Space:
         if words is not None:
             raise DvindexError("Give --words or --occurrences, not both.")
         vectors = self.vectors()
-        record = self._record(vectors.definition, vectors.fingerprint, vectors.arrays) | {
-            "occurrences": occurrences
-        }
+        record = self._record(vectors.definition, vectors.fingerprint, vectors.arrays) | {"occurrences": occurrences}
         return write_matrix(Path(path), self.occurrences(occurrences), record)
 
     def neighbours(
@@ -235,9 +225,7 @@ class Space:
         vectors = self.vectors()
         lexicon, allowed = vectors.lexicon, None
         if (pos or same_pos) and not lexicon.tags.any():
-            raise DvindexError(
-                "This space's words have no parts of speech. Use one with --targets lemma-pos."
-            )
+            raise DvindexError("This space's words have no parts of speech. Use one with --targets lemma-pos.")
         if among is not None:
             allowed = marked(
                 len(lexicon),

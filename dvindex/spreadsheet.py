@@ -19,9 +19,7 @@ def cell_text(value: Any) -> str:
 def _inert(value: Any) -> str:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe stands before it."""
     text = cell_text(value)
-    risky = isinstance(value, str | list) and (
-        text.lstrip()[:1] in tuple("=+-@＝＋－＠") or text[:1] in ("\t", "\r")
-    )
+    risky = isinstance(value, str | list) and (text.lstrip()[:1] in tuple("=+-@＝＋－＠") or text[:1] in ("\t", "\r"))
     return f"'{text}" if risky else text
 
 

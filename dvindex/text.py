@@ -55,6 +55,4 @@ class Word(str):
         if isinstance(typed, Word):
             return typed
         spelling, _, tag = typed.strip().rpartition("/")
-        return (
-            cls(spelling, tag.upper()) if spelling and tag.upper() in UNIVERSAL_TAGS else cls(typed.strip())
-        )
+        return cls(spelling, tag.upper()) if spelling and tag.upper() in UNIVERSAL_TAGS else cls(typed.strip())

@@ -42,9 +42,7 @@ class UserTable:
     def number(self, row: Row, column: int) -> float:
         value = parse_number(row.cells[column])
         if value is None:
-            raise InputError(
-                f"{row.cells[column]!r} in column {column + 1} is not a number", row.line, self.path
-            )
+            raise InputError(f"{row.cells[column]!r} in column {column + 1} is not a number", row.line, self.path)
         return value
 
 
@@ -58,17 +56,13 @@ def read_text(path: StrPath) -> str:
     file = Path(path)
     try:
         if file.stat().st_size > MAX_BYTES:
-            raise InputError(
-                f"the file is over the limit of {MAX_BYTES >> 20} MB for lists and tables", path=str(path)
-            )
+            raise InputError(f"the file is over the limit of {MAX_BYTES >> 20} MB for lists and tables", path=str(path))
         text = file.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", path=str(path)) from error
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
-        raise InputError(
-            "not UTF-8 text. Save it as UTF-8 ('CSV UTF-8' in Excel).", line, str(path)
-        ) from error
+        raise InputError("not UTF-8 text. Save it as UTF-8 ('CSV UTF-8' in Excel).", line, str(path)) from error
     if "\0" in text:
         raise InputError("not UTF-8 text (UTF-16 or binary). Save it as UTF-8.", 1, str(path))
     return text.removesuffix("\x1a")
@@ -98,9 +92,7 @@ def read_table(path: StrPath, names: Collection[str] = ()) -> UserTable:
         rows, width = rows[start + 1 :], len(rows[start].cells)
     for row in rows:
         if len(row.cells) > width:
-            cause = (
-                f"{len(row.cells)} cells under a header of {width}. Quote a cell with {separator!r} in it."
-            )
+            cause = f"{len(row.cells)} cells under a header of {width}. Quote a cell with {separator!r} in it."
             raise InputError(cause, row.line, str(path))
         row.cells.extend([""] * (width - len(row.cells)))
     return UserTable(str(path), header, [row for row in rows if row.cells != header])
@@ -115,18 +107,10 @@ def read_words(words: StrPath | Iterable[str]) -> list[str]:
     table = read_table(words, names)
     if table.header and len(table.header) > 1 and re.search("[\t;,|]", text):
         word, pos = table.column(*names) or 0, table.column("pos")
-        return [
-            "/".join(filter(None, [cells[word], cells[pos] if pos is not None else ""]))
-            for _, cells in table.rows
-        ]
+        return ["/".join(filter(None, [cells[word], cells[pos] if pos is not None else ""])) for _, cells in table.rows]
     # A lone "word" on the first line could as well be a word, so it is kept. Spaces belong to words.
     rows = _split(text.replace(";", "\t").replace(",", "\t"), "\t", set())
-    return [
-        cell
-        for row in rows
-        for cell in row.cells
-        if cell and (cell == row.cells[0] or parse_number(cell) is None)
-    ]
+    return [cell for row in rows for cell in row.cells if cell and (cell == row.cells[0] or parse_number(cell) is None)]
 
 
 def _plain(name: str) -> str:

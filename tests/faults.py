@@ -46,9 +46,7 @@ class Scene:
 
     def __init__(self, folder):
         self.folder, self.base, self.db = folder, folder / "base.duckdb", folder / "work.duckdb"
-        for seed, name in enumerate(
-            ["old/a", "old/b", "changing/c", "new/d", "new/e", "new/f", "far/g", "far/h"]
-        ):
+        for seed, name in enumerate(["old/a", "old/b", "changing/c", "new/d", "new/e", "new/f", "far/g", "far/h"]):
             self.write(name, seed)
         base = dvindex.open(self.base, write=True)
         base.ingest(folder / "old", folder / "changing")
@@ -121,9 +119,7 @@ class Scene:
         self.reset()
         readers = [["similar", self.db, "w0"], ["sketch", self.db, "w0"], ["check", self.db]]
         with ThreadPoolExecutor(8) as pool:
-            outcomes = list(
-                pool.map(finish, [[*each, "--wait", 120] for each in (*self.commands.values(), *readers)])
-            )
+            outcomes = list(pool.map(finish, [[*each, "--wait", 120] for each in (*self.commands.values(), *readers)]))
         assert not any(status for status, _ in outcomes), outcomes
         assert self.state() == expected
 
@@ -134,12 +130,8 @@ if __name__ == "__main__":
         while killed < int(sys.argv[1]):
             killed += scene.kill(list(scene.commands)[killed % 5], chance)
         refused = sum(
-            scene.fill_the_disk(name, room)
-            for name in scene.commands
-            for room in (50_000, 500_000, 3_000_000)
+            scene.fill_the_disk(name, room) for name in scene.commands for room in (50_000, 500_000, 3_000_000)
         )
         for _ in range(3):
             scene.compete()
-        print(
-            f"Recovered from {killed} kills and {refused} full disks; 3 rounds of 5 writers and 3 readers agreed."
-        )
+        print(f"Recovered from {killed} kills and {refused} full disks; 3 rounds of 5 writers and 3 readers agreed.")

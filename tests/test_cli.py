@@ -88,9 +88,7 @@ def test_pairs_keep_their_order_their_columns_and_their_unknown_rows(cli, db, wr
         ("w0", "1", "unheard"),
         ("Lorry", "2", None),
     ]
-    assert (
-        found[0]["window"] == cli("compare", db, "w1", "w0", "--space", "window", "--json").json[0]["score"]
-    )
+    assert found[0]["window"] == cli("compare", db, "w1", "w0", "--space", "window", "--json").json[0]["score"]
     assert found[1]["default"] is None and found[2]["used2"] == "apple/NOUN"
     odd = write("odd.csv", "Item,Condition,Left,Right\n1,filler,lorry,apple\n2,test,lorry,\n")
     assert "--columns" in cli("compare", db, "--pairs", odd).err
@@ -106,9 +104,7 @@ def test_standard_input_gets_a_name_by_which_it_is_removed(cli, db):
             check=True,
             capture_output=True,
         )
-    (names,) = [
-        row["paths"] for row in cli("info", db, "--json").json[0]["sources"] if row["path"] == "piped"
-    ]
+    (names,) = [row["paths"] for row in cli("info", db, "--json").json[0]["sources"] if row["path"] == "piped"]
     assert len(names) == 2 and names[1].startswith("stdin:")
     assert cli("remove", db, *names).status == 0
     assert len(cli("info", db, "--json").json[0]["sources"]) == 1
@@ -133,6 +129,4 @@ def test_a_cached_query_loads_neither_arrow_nor_scipy(cli, db):
     code += "; print('pyarrow' in sys.modules or 'scipy' in sys.modules)"
     for arguments in (("similar", db, "w0"), ("sketch", db, "w0"), ("examples", db, "w0"), ("info", db)):
         assert cli(*arguments).status == 0
-        assert subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True).stdout.endswith(
-            b"False\n"
-        )
+        assert subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True).stdout.endswith(b"False\n")

@@ -85,9 +85,7 @@ def test_parsed_files_give_the_local_index(dask, parsed, new_index, write):
     for index in (local, remote):
         index.add_space("news", context="window:2")
     expected = local.ingest(parsed)
-    assert (
-        remote.ingest(parsed, cluster=dask.address, progress=lambda *each: reports.append(each)) == expected
-    )
+    assert remote.ingest(parsed, cluster=dask.address, progress=lambda *each: reports.append(each)) == expected
     assert snapshot(remote) == snapshot(local)
     assert len(reports) > 3
     assert reports[-1][2] >= local.info()["tokens"]

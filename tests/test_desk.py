@@ -10,17 +10,13 @@ from scipy.stats import spearmanr
 from dvindex import UnknownWordError
 from dvindex.spaces.presets import presets
 
-EATEN = (
-    "apple/NOUN/3/nsubj:pass is/be/AUX/3/aux:pass eaten/eat/VERB/0/root with/ADP/5/case forks/fork/NOUN/3/obl"
-)
+EATEN = "apple/NOUN/3/nsubj:pass is/be/AUX/3/aux:pass eaten/eat/VERB/0/root with/ADP/5/case forks/fork/NOUN/3/obl"
 
 
 @pytest.fixture
 def small(write, new_index):
     eats = "she/PRON/2/nsubj eats/eat/VERB/0/root apples/apple/NOUN/2/obj"
-    return new_index(
-        write("a.conllu", conllu("# newdoc id = one", LORRY, eats, eats, "# newdoc id = two", EATEN))
-    )
+    return new_index(write("a.conllu", conllu("# newdoc id = one", LORRY, eats, eats, "# newdoc id = two", EATEN)))
 
 
 def test_a_sketch_by_hand(small):
@@ -82,22 +78,16 @@ def test_a_cell_of_a_word_whose_commonest_reading_has_no_row(write, new_index):
 def test_pages_reach_the_end_and_samples_repeat(write, new_index):
     index = new_index(write("a.conllu", random_corpus(3, 100)))
     everything = index.examples("w0/NOUN", n=None)
-    assert [(everything.total,)] == rows(
-        index, "SELECT tokens FROM words WHERE lemma = 'w0' AND pos = 'NOUN'"
-    )
+    assert [(everything.total,)] == rows(index, "SELECT tokens FROM words WHERE lemma = 'w0' AND pos = 'NOUN'")
     assert [
-        row
-        for start in range(0, everything.total + 7, 7)
-        for row in index.examples("w0/NOUN", n=7, offset=start)
+        row for start in range(0, everything.total + 7, 7) for row in index.examples("w0/NOUN", n=7, offset=start)
     ] == everything
     first, again, other = (index.examples("w0/NOUN", sample=5, seed=seed) for seed in (1, 1, 2))
     assert first == again != other and all(row in everything for row in first)
 
 
 def test_the_original_spacing_and_contractions_are_kept(write, new_index):
-    words = conllu(
-        "Il/PRON/2/nsubj parle/VERB/0/root de/ADP/5/case le/DET/5/det chat/NOUN/2/obl ./PUNCT/2/punct"
-    )
+    words = conllu("Il/PRON/2/nsubj parle/VERB/0/root de/ADP/5/case le/DET/5/det chat/NOUN/2/obl ./PUNCT/2/punct")
     glued = conllu("Stop/VERB/0/root !/PUNCT/1/punct").replace("root\t_\t_", "root\t_\tSpaceAfter=No")
     index = new_index(write("a.conllu", "# text = Il  parle du chat.\n" + words + glued))
     (hit,) = index.examples("chat", "de")
@@ -137,9 +127,7 @@ def halves(write, new_index, swap):
             company = noun + 30 if half == "b" and noun == swap else noun
             sentences.append(f"n{noun}/NOUN/2/obj v{company * 2 + int(rng.expovariate(0.2))}/VERB/0/root")
         paths.append(
-            write(
-                f"{half}.conllu", conllu(f"# newdoc id = {half}", *sentences, notation(random_sentence(rng)))
-            )
+            write(f"{half}.conllu", conllu(f"# newdoc id = {half}", *sentences, notation(random_sentence(rng))))
         )
     index = new_index(*paths)
     for half in "ab":

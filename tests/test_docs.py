@@ -35,7 +35,9 @@ def blocks(name, language):
 def test_the_tutorial_runs(tmp_path):
     script = "".join(blocks("tutorial", "console")).replace("$ ", "")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    done = subprocess.run(["sh", "-e"], input=script, text=True, capture_output=True, cwd=tmp_path, env=os.environ | {"PATH": path})
+    done = subprocess.run(
+        ["sh", "-e"], input=script, text=True, capture_output=True, cwd=tmp_path, env=os.environ | {"PATH": path}
+    )
     assert done.returncode == 0, done.stderr
     assert "unicorn" in (tmp_path / "scores.csv").read_text() and (tmp_path / "vectors.bin").exists()
 
@@ -75,7 +77,15 @@ def test_every_command_is_documented_and_shows_an_example(cli):
     [
         ("spaces", [*presets(), *ASSOCIATIONS, *SIMILARITIES]),
         ("formats", FORMAT_NAMES),
-        ("python", [each for kind in (dvindex.Index, dvindex.Space) for each in dir(kind) if each[0] != "_" and each not in ("close", "vectors")]),
+        (
+            "python",
+            [
+                each
+                for kind in (dvindex.Index, dvindex.Space)
+                for each in dir(kind)
+                if each[0] != "_" and each not in ("close", "vectors")
+            ],
+        ),
     ],
 )
 def test_every_name_is_documented(name, terms):

@@ -39,9 +39,7 @@ def test_similarity_negates_distances_and_counts_coverage(index, gold, cli):
         assert row["pearson"] == approx(stats.pearsonr(human, scores).statistic)
         assert row["spearman"] == approx(stats.spearmanr(human, scores).statistic)
         assert row["iaf"] == approx(mean(space.shared_contexts(a, b, pos="VERB") for a, b, _ in PAIRS))
-    (test,) = cli(
-        "eval", "similarity", index.path, gold, *spaces, "--pos", "VERB", "--table", "tests", "--json"
-    ).json
+    (test,) = cli("eval", "similarity", index.path, gold, *spaces, "--pos", "VERB", "--table", "tests", "--json").json
     assert test["pearson_difference"] == approx(rows[0]["pearson"] - rows[1]["pearson"])
 
 
@@ -136,7 +134,5 @@ def test_priming_falls_back_on_the_other_primes(index, write, cli, tmp_path):
     assert (row["f"], row["p"]) == approx((test.statistic**2, test.pvalue))
     assert report.details["relations"][0]["t"] == approx(test.statistic)
     assert "--min-frequency" in cli("eval", "priming", index.path, items, "--min-frequency", 9999).err
-    drawn = cli(
-        "eval", "priming", index.path, items, "--min-frequency", 1, "--plot", tmp_path / "priming.pdf"
-    )
+    drawn = cli("eval", "priming", index.path, items, "--min-frequency", 1, "--plot", tmp_path / "priming.pdf")
     assert "Mixed ANOVA" in drawn.out and (tmp_path / "priming.pdf").exists()

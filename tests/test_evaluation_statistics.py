@@ -22,9 +22,7 @@ def rho(a, b):
 
 
 def bootstrap(statistic, *data):
-    return stats.bootstrap(
-        data, statistic, paired=True, method="percentile", n_resamples=1000, random_state=3
-    )
+    return stats.bootstrap(data, statistic, paired=True, method="percentile", n_resamples=1000, random_state=3)
 
 
 def test_correlations_and_their_intervals():
@@ -52,17 +50,13 @@ def test_the_t_for_two_correlations_agrees_with_the_bootstrap_error():
 
     row = statistics.pearson_t(GOLD, GOOD, POOR)
     assert row["difference"] == approx(difference(GOLD, GOOD, POOR))
-    assert row["difference"] / row["t"] == approx(
-        bootstrap(difference, GOLD, GOOD, POOR).standard_error, rel=0.1
-    )
+    assert row["difference"] / row["t"] == approx(bootstrap(difference, GOLD, GOOD, POOR).standard_error, rel=0.1)
 
 
 def test_paired_t_and_chi_squared():
     row = statistics.paired_t(GOOD, POOR)
     assert (row["t"], row["p"]) == approx(DescrStatsW(GOOD - POOR).ttest_mean()[:2])
-    assert tuple(statistics.chi_squared(58, 49, 80).values()) == approx(
-        proportions_chisquare([58, 49], 80)[:2]
-    )
+    assert tuple(statistics.chi_squared(58, 49, 80).values()) == approx(proportions_chisquare([58, 49], 80)[:2])
     expected = proportions_chisquare(31, 80, value=0.25)[:2]
     assert tuple(statistics.against_chance(31, 20, 80).values()) == approx(expected)
 

@@ -41,9 +41,7 @@ def write_data(folder):
         lemmas = [f"{word} {place:x}" for word in words.split()]
         links = [f"@ {(each + 1) * WIDTH:08} n 0000" for each in parents]
         offset = f"{(place + 1) * WIDTH:08}"
-        data.append(
-            " ".join([offset, f"00 n {len(lemmas):02x}", *lemmas, f"{len(links):03}", *links, "| a gloss"])
-        )
+        data.append(" ".join([offset, f"00 n {len(lemmas):02x}", *lemmas, f"{len(links):03}", *links, "| a gloss"]))
         for word in words.split():
             index.setdefault(word, []).append(offset)
     for name in nltk.corpus.reader.WordNetCorpusReader._FILES:
@@ -52,15 +50,9 @@ def write_data(folder):
     (wordnet / "data.noun").write_bytes("".join(line.ljust(WIDTH - 1) + "\n" for line in data).encode())
     lines = (f"{word} n {len(own)} 0 {len(own)} 0 {' '.join(own)}\n" for word, own in sorted(index.items()))
     (wordnet / "index.noun").write_text("".join(lines))
-    keys = (
-        f"{word}%1:00:{int(each) // WIDTH - 1:02}:: {each} 1 0\n"
-        for word, own in index.items()
-        for each in own
-    )
+    keys = (f"{word}%1:00:{int(each) // WIDTH - 1:02}:: {each} 1 0\n" for word, own in index.items() for each in own)
     (wordnet / "index.sense").write_text("".join(sorted(keys)))
-    tokens = "".join(
-        f'<wf lemma="{word}" lexsn="1:00:{place:02}::"/>' * n for (word, place), n in SEMCOR.items()
-    )
+    tokens = "".join(f'<wf lemma="{word}" lexsn="1:00:{place:02}::"/>' * n for (word, place), n in SEMCOR.items())
     (semcor / "br-a01.xml").write_text(f'<s>{tokens}<wf lemma="crane" lexsn="1:00:04::" pn="person"/></s>')
 
 
@@ -115,9 +107,7 @@ def test_thesaurus_links_agree_with_nltk(index, write):
     row = evaluation.thesaurus(index, "far", roget=roget, words=["egret"], pos="NOUN", sizes=[50])[0]
     synsets = load_wordnet().reader.synsets
     others = [each for each in WORDS if each != "egret"]
-    links = [
-        min(synsets("egret")[0].shortest_path_distance(each) for each in synsets(word)) for word in others
-    ]
+    links = [min(synsets("egret")[0].shortest_path_distance(each) for each in synsets(word)) for word in others]
     for i, name in enumerate(("sa", "d1", "d2", "d3", "d4")):
         assert row[name] == approx(links.count(i) / len(others))
     assert (row["roget_head"], row["roget"]) == approx((1 / len(others), 2 / len(others)))
@@ -127,9 +117,7 @@ def test_thesaurus_links_agree_with_nltk(index, write):
 def test_generated_questions_can_be_saved_and_asked_again(index, cli, write):
     questions = evaluation.wordnet_questions(index, 5)
     assert [{row["question"], row["answer"]} for row in questions] == [{"car", "auto"}]
-    saved = write(
-        "saved.tsv", cli("eval", "choice", index.path, "--wordnet", 5, "--table", "questions", "--tsv").out
-    )
+    saved = write("saved.tsv", cli("eval", "choice", index.path, "--wordnet", 5, "--table", "questions", "--tsv").out)
     assert evaluation.choice(index, saved) == evaluation.choice(index, questions)
 
 

@@ -42,9 +42,7 @@ def test_matrices_come_with_labels_and_a_record(index, tmp_path, suffix, load):
     assert [row["basis"] for row in read_tsv(tmp_path / "out.columns.tsv")] == matrix.columns
     record = json.loads((tmp_path / "out.json").read_text())
     assert (
-        record["fingerprint"] == index.info()["fingerprint"]
-        and record["definition"]["templates"]
-        and record["version"]
+        record["fingerprint"] == index.info()["fingerprint"] and record["definition"]["templates"] and record["version"]
     )
 
 
@@ -57,9 +55,7 @@ def test_triples_equal_the_view(index, tmp_path, suffix):
         if suffix == ".tsv"
         else pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pylist()
     )
-    expected = rows(
-        index, "SELECT target, target_pos, basis, g2 FROM association WHERE space = 'g' AND g2 > 0"
-    )
+    expected = rows(index, "SELECT target, target_pos, basis, g2 FROM association WHERE space = 'g' AND g2 > 0")
     assert sorted(tuple(row.values()) for row in found) == sorted(expected)
 
 

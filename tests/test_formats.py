@@ -29,9 +29,7 @@ WORDS = [
     ("eat", "eat", "VBP", 0, "root"),
     ("#grass", "#grass", "NN", 2, "obj"),
 ]
-EDGES = (
-    "SELECT head_lemma, relation, dependent_lemma, dependent_pos FROM edges ORDER BY sentence_id, dependent"
-)
+EDGES = "SELECT head_lemma, relation, dependent_lemma, dependent_pos FROM edges ORDER BY sentence_id, dependent"
 LAYOUTS = {
     "conllu": ("# a\n", "{i} {form} {lemma} _ {tag} _ {head} {rel} _ _", "\n"),
     "conllx": ("", "{i} {form} {lemma} N/A {tag} _ {head} {rel}", "\n"),
@@ -89,9 +87,7 @@ SAVED = {
     "blank lines of tabs": ("\n \n" + CLEAN.replace("\n\n", "\n\t\t\n\n")).encode(),
     "trailing tabs": CLEAN.replace("\n", "\t\n").encode(),
     "spaces": CLEAN.replace("\t", "   ").encode(),
-    "ranges and empty nodes": CLEAN.replace(
-        "\n2\t", "\n1.1" + "\t_" * 9 + "\n2-3" + "\t_" * 9 + "\n2\t"
-    ).encode(),
+    "ranges and empty nodes": CLEAN.replace("\n2\t", "\n1.1" + "\t_" * 9 + "\n2-3" + "\t_" * 9 + "\n2\t").encode(),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
@@ -201,9 +197,7 @@ def vertical(seed):
     for document in range(6):
         lines.append(f'<text id="t{document}" url="a?b=1&c=2" genre="{rng.choice("xy")}">\n')
         for paragraph in range(3):
-            body = in_layout(
-                f'<s id="s{paragraph}">\n', "{form} {lemma} {tag} {i} {head} {rel}", "<g/>\n</s>\n", 4
-            )
+            body = in_layout(f'<s id="s{paragraph}">\n', "{form} {lemma} {tag} {i} {head} {rel}", "<g/>\n</s>\n", 4)
             lines.append(f'<p speaker="{rng.choice("AB")}">\n{body}</p>\n')
         lines.append("</text>\n")
     return "".join(lines)
@@ -213,8 +207,7 @@ def vertical(seed):
 @pytest.mark.parametrize("kind", ["conllu", "glued", "vertical"])
 def test_the_result_does_not_depend_on_block_boundaries(write, new_index, tiny_blocks, kind, size):
     text = "".join(
-        random_corpus(seed, 15) + "# newdoc id = x\n" + FAULTS["cycle"][0] + conllu(LORRY)
-        for seed in range(3)
+        random_corpus(seed, 15) + "# newdoc id = x\n" + FAULTS["cycle"][0] + conllu(LORRY) for seed in range(3)
     )
     text = {"conllu": text, "glued": text.replace("\n\n", "\r\n"), "vertical": vertical(1)}[kind]
     path = write("a.txt", text)
@@ -265,9 +258,7 @@ def test_a_damaged_file_is_refused_or_read_as_written(seed):
         first = np.repeat(parse.starts[:-1], np.diff(parse.starts))
         heads = np.where(parse.head == np.arange(len(first)), 0, parse.head - first + 1).tolist()
         found = list(zip(parse.types["form"].take(parse.type).to_pylist(), heads, strict=True))
-        assert found == [
-            (form, int(head) if head.strip().isdigit() else 0) for form, head in naive_words(text)
-        ]
+        assert found == [(form, int(head) if head.strip().isdigit() else 0) for form, head in naive_words(text)]
 
 
 def test_a_treebank_folder_goes_in_as_it_is(write, new_index, tmp_path):
@@ -283,16 +274,13 @@ def test_a_treebank_folder_goes_in_as_it_is(write, new_index, tmp_path):
     index = dvindex.open(tmp_path / "bank" / "index", write=True)
     for expected in ("added", "unchanged"):
         statuses = [row["status"] for row in index.ingest(tmp_path / "bank")]
-        assert [each for each in statuses if each != "passed over"] == [expected] and len(statuses) > len(
-            others
-        )
+        assert [each for each in statuses if each != "passed over"] == [expected] and len(statuses) > len(others)
 
 
 def test_words_are_found_as_people_type_them(write, new_index):
     spellings = ["İstanbul", "ışık", "οδος", "purée", "jäsen#valtio", "كَتَبَ", "and/or"]
     text = "".join(
-        conllu(f"WORD/NOUN/2/nsubj v{i}/VERB/0/root").replace("WORD", word)
-        for i, word in enumerate(spellings)
+        conllu(f"WORD/NOUN/2/nsubj v{i}/VERB/0/root").replace("WORD", word) for i, word in enumerate(spellings)
     )
     space = new_index(write("a.conllu", text + conllu(LORRY))).space()
     typed = {
@@ -334,9 +322,7 @@ def test_real_samples(shared):
     for row in expectations(shared / "formats/samples/counts.tsv"):
         found, _ = outcome_of(shared / "formats/samples" / row["file"])
         assert (
-            "not parsed" in found
-            if "unparsed" in row["file"]
-            else found == (int(row["sentences"]), int(row["words"]))
+            "not parsed" in found if "unparsed" in row["file"] else found == (int(row["sentences"]), int(row["words"]))
         )
 
 
@@ -349,10 +335,5 @@ def test_treebanks_against_the_conllu_library(shared, new_index):
     assert len(found) == 9
     for path, tokens, edges in found:
         with gzip.open(path, "rt", encoding="utf-8") as file:
-            words = [
-                word
-                for each in conllu_library.parse_incr(file)
-                for word in each
-                if isinstance(word["id"], int)
-            ]
+            words = [word for each in conllu_library.parse_incr(file) for word in each if isinstance(word["id"], int)]
         assert (tokens, edges) == (len(words), sum(bool(word["head"]) for word in words))

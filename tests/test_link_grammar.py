@@ -19,15 +19,12 @@ def linkage(words, links):
         return "[" + "\n".join("".join(items[i : i + width]) for i in range(0, len(items), width)) + "]\n"
 
     shown = ["[{} {} -7 ({})]".format(*link.split("-")) for link in links.split()]
-    return (
-        wrapped([f"({word})" for word in ["LEFT-WALL", *words.split()]], 10) + wrapped(shown, 7) + "[0]\n\n"
-    )
+    return wrapped([f"({word})" for word in ["LEFT-WALL", *words.split()]], 10) + wrapped(shown, 7) + "[0]\n\n"
 
 
 GEESE = linkage(
     "the cooks.n that.j-r fed.v-d Tom.m 's.p geese.p were.v-d paid.v-d by nurses.n .",
-    "0-12-Xp 0-9-WV 0-2-Wd 1-2-Dmc 2-8-Spx 8-9-Pv 2-4-Bp 2-3-R 3-4-RS 4-7-Op 6-7-Dmc 5-6-YS "
-    "9-10-MVp 10-11-Jp",
+    "0-12-Xp 0-9-WV 0-2-Wd 1-2-Dmc 2-8-Spx 8-9-Pv 2-4-Bp 2-3-R 3-4-RS 4-7-Op 6-7-Dmc 5-6-YS 9-10-MVp 10-11-Jp",
 )
 VANS = linkage(
     "old.a vans.n and.j-n fruit.n-u lorries.n will.v slowly carry.v pears.n to.r towns.n",

@@ -21,9 +21,7 @@ def index(tmp_path_factory):
     (folder / "a.conllu").write_text(random_corpus(5, sentences=500, vocabulary=40))
     index = dvindex.open(folder / "index.duckdb", write=True)
     index.ingest(folder / "a.conllu")
-    index.add_space(
-        "s", templates=["*:*:*", "*:obj:*,*:*:*"], value="length", basis="relation-word", targets="lemma"
-    )
+    index.add_space("s", templates=["*:*:*", "*:obj:*,*:*:*"], value="length", basis="relation-word", targets="lemma")
     return index
 
 
@@ -44,9 +42,7 @@ def expected_scores(counts):
     for cell, k in counts.items():
         r, c = row(cell), column(cell)
         chance = r * c / total
-        g2 = chi2_contingency(
-            [[k, r - k], [c - k, total - r - c + k]], correction=False, lambda_="log-likelihood"
-        )[0]
+        g2 = chi2_contingency([[k, r - k], [c - k, total - r - c + k]], correction=False, lambda_="log-likelihood")[0]
         pmi = math.log(k / chance)
         yield cell, {
             "frequency": k, "binary": 1, "log": math.log1p(k), "g2": g2, "positive-g2": g2 * (k > chance),
@@ -83,9 +79,7 @@ def test_smoothing_shift_dimensions_and_stop_words_keep_the_marginals(index):
     ranked = sorted(zip(-k.sum(axis=0), counts.columns, strict=True))
     assert cut.columns == [label for _, label in ranked if not label.endswith(":w0")][:25]
     assert 0 < len(cut.rows) < len(counts.rows)
-    wanted = ppmi[
-        np.ix_([counts.rows.index(x) for x in cut.rows], [counts.columns.index(x) for x in cut.columns])
-    ]
+    wanted = ppmi[np.ix_([counts.rows.index(x) for x in cut.rows], [counts.columns.index(x) for x in cut.columns])]
     assert cut.values.toarray() == pytest.approx(wanted, abs=1e-9)
 
 
@@ -156,9 +150,9 @@ def test_svd_against_lapack(new_index, write, monkeypatch, exact_rows):
     assert np.abs(shaped) == pytest.approx(
         np.abs(left[:, 1:4] * singular[1:4] ** 0.5), abs=1e-4 if exact_rows else 0.15
     )
-    assert new_index(index.info()["sources"][0]["path"]).space(
-        **options
-    ).matrix().values.toarray() == pytest.approx(shaped)
+    assert new_index(index.info()["sources"][0]["path"]).space(**options).matrix().values.toarray() == pytest.approx(
+        shaped
+    )
 
 
 @pytest.mark.parametrize(
@@ -209,9 +203,7 @@ def test_a_joined_space_is_its_parts_side_by_side(index):
     parts = [index.add_space(name, context=name) for name in ("minimum", "window:2")]
     joined = index.add_space("joined", context="minimum", beside=[{"context": "window:2", "graph": "parsed"}])
     expected = {
-        f"{i}|{row['basis']}": row["score"]
-        for i, part in enumerate(parts, 1)
-        for row in part.contexts("w3/NOUN")
+        f"{i}|{row['basis']}": row["score"] for i, part in enumerate(parts, 1) for row in part.contexts("w3/NOUN")
     }
     assert {row["basis"]: row["score"] for row in joined.contexts("w3/NOUN")} == expected
     view = index.sql(

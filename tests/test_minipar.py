@@ -37,9 +37,7 @@ ALL = "".join(map(tree, (LORRY, PASSIVE, RELATIVE, COPULA, COMPLEMENT)))
 @pytest.mark.parametrize("wrapper", [False, True])
 def test_empty_nodes_become_edges_between_words(new_index, write, wrapper):
     index = new_index(write("a.txt", tree(LORRY, wrapper) + tree(RELATIVE, wrapper)))
-    assert rows(index, "SELECT format, scheme, sentences, tokens FROM sources") == [
-        ("minipar", "minipar", 2, 11)
-    ]
+    assert rows(index, "SELECT format, scheme, sentences, tokens FROM sources") == [("minipar", "minipar", 2, 11)]
     assert edges(index) == triples(
         """det,lorry,a s,carry,lorry subj,carry,lorry aux,carry,might mod,apple,sweet obj,carry,apple
         rel,van,leave whn,leave,that subj,leave,van lex-mod,New_York,New obj,leave,New_York"""
@@ -60,8 +58,7 @@ def test_the_papers_contexts_use_logical_subjects_and_cross_clauses(new_index, w
     for name in ("minipar-minimum", "minipar-maximum"):
         index.add_space(name, context=name)
     least, most = (
-        {(target, basis) for target, _, basis in cells(index, name)}
-        for name in ("minipar-minimum", "minipar-maximum")
+        {(target, basis) for target, _, basis in cells(index, name)} for name in ("minipar-minimum", "minipar-maximum")
     )
     assert {("lorry", "carry"), ("sweet", "apple"), ("tea", "hot"), ("leave", "van")} <= least
     assert {("say", "bus"), ("bus", "say"), ("new", "van")} <= most - least

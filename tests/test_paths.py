@@ -50,10 +50,7 @@ def naive_counts(sentences, templates, value, basis):
                 for template, weight in templates
                 if len(template) == len(steps)
                 and all(
-                    fits(a, tags[i])
-                    and mark in ("", steps[i][0])
-                    and fits(r, steps[i][1])
-                    and fits(b, tags[i + 1])
+                    fits(a, tags[i]) and mark in ("", steps[i][0]) and fits(r, steps[i][1]) and fits(b, tags[i + 1])
                     for i, (a, mark, r, b) in enumerate(template)
                 )
             ]
@@ -101,9 +98,7 @@ def forest(tmp_path_factory):
 )
 def test_counts_equal_a_naive_walkers(forest, templates, value, basis):
     index, sentences = forest
-    lines = [
-        ",".join(f"{a}:{mark}{r}:{b}" for a, mark, r, b in each) + f" {weight}" for each, weight in templates
-    ]
+    lines = [",".join(f"{a}:{mark}{r}:{b}" for a, mark, r, b in each) + f" {weight}" for each, weight in templates]
     index.add_space("trial", templates=lines, value=value, basis=basis)
     found = cells(index, "trial")
     index.drop_space("trial")

@@ -82,9 +82,7 @@ CONSTRUCTIONS = {
 
 def sentence(words, parse, universal=True):
     pairs = zip(words.split(), parse.split(), strict=True)
-    tagged = [
-        (word if universal else f"{word.split('/')[0]}/_+{word.split('+')[1]}", arc) for word, arc in pairs
-    ]
+    tagged = [(word if universal else f"{word.split('/')[0]}/_+{word.split('+')[1]}", arc) for word, arc in pairs]
     return " ".join(f"{word}/{arc.replace(':', '/', 1)}" for word, arc in tagged)
 
 
@@ -102,10 +100,7 @@ def content_edges(index):
 @pytest.mark.parametrize("column", range(len(SCHEMES)), ids=SCHEMES)
 def test_each_scheme_gives_the_same_content_edges(write, new_index, column):
     """Both in one file, and with each sentence as a file of its own, where few labels tell the scheme."""
-    texts = [
-        sentence(words, parses[column], SCHEMES[column] != "malt")
-        for words, _, *parses in CONSTRUCTIONS.values()
-    ]
+    texts = [sentence(words, parses[column], SCHEMES[column] != "malt") for words, _, *parses in CONSTRUCTIONS.values()]
     whole = write("all.conllu", conllu(*texts))
     alone = [write(f"{i}.conllu", conllu(text)) for i, text in enumerate(texts)]
     index = new_index(whole, *alone)
@@ -179,9 +174,7 @@ def test_an_unknown_scheme_is_said_and_a_users_own_is_taken(write, new_index, ca
     assert "scheme is unknown" in caplog.text and index.info()["schemes"] == ["unknown"]
     with pytest.raises(DvindexError, match="scheme is unknown"):
         index.space().most_similar("koira")
-    scheme = (
-        'name = "mine"\n[labels]\nnsubj = "tekijä"\nobj = "kohde"\n[tags]\nNOUN = "Subst"\nVERB = "Verbi"\n'
-    )
+    scheme = 'name = "mine"\n[labels]\nnsubj = "tekijä"\nobj = "kohde"\n[tags]\nNOUN = "Subst"\nVERB = "Verbi"\n'
     assert index.ingest(path, scheme=write("mine.toml", scheme))[0]["status"] == "replaced"
     assert index.info()["schemes"] == ["mine"]
     assert content_edges(index)[str(path), 1] == {"jahtaa/nsubj/koira", "jahtaa/obj/kissa"}
@@ -194,9 +187,7 @@ def test_an_unknown_scheme_is_said_and_a_users_own_is_taken(write, new_index, ca
 def test_schemes_share_an_index_and_their_counts_add(write, new_index):
     spacy = "lorry/NOUN/2/nsubj carry/VERB/0/ROOT box/NOUN/2/dobj of/ADP/3/prep apple/NOUN/4/pobj"
     paths = [write("ud.conllu", conllu(LORRY)), write("spacy.conllu", conllu(spacy))]
-    first, second, both = (
-        cells(new_index(*each, preset="pado-lapata")) for each in ([paths[0]], [paths[1]], paths)
-    )
+    first, second, both = (cells(new_index(*each, preset="pado-lapata")) for each in ([paths[0]], [paths[1]], paths))
     assert both == {key: first.get(key, 0) + second.get(key, 0) for key in first | second}
     assert both["lorry", "NOUN", "carry"] == 2
 
@@ -206,7 +197,6 @@ def test_french_in_ud_and_sud_agrees(shared, new_index):
         SELECT meta['sent_id'], head, dependent, relation FROM canonical_edges JOIN sentences USING (sentence_id)
         WHERE head_pos IN {CONTENT} AND dependent_pos IN {CONTENT}"""
     ud, sud = (
-        set(rows(new_index(shared / f"corpora/ud/fr_gsd-{each}-dev.conllu.gz"), query))
-        for each in ("ud", "sud")
+        set(rows(new_index(shared / f"corpora/ud/fr_gsd-{each}-dev.conllu.gz"), query)) for each in ("ud", "sud")
     )
     assert len(ud & sud) / len(ud | sud) >= 0.9

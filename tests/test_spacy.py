@@ -143,9 +143,7 @@ def test_docbins_are_recognised_by_suffix_or_content(new_index, write, monkeypat
 
 
 @given(
-    st.lists(
-        st.sampled_from(["word ", "A", "long. ", "\n", "\r\n", "\n\n", " " * 9, "é" * 9, "。"]), max_size=150
-    ),
+    st.lists(st.sampled_from(["word ", "A", "long. ", "\n", "\r\n", "\n\n", " " * 9, "é" * 9, "。"]), max_size=150),
     st.booleans(),
     st.integers(5, 200),
 )

@@ -45,9 +45,7 @@ def test_a_plain_client_reads_every_view_after_attach(index):
         connection.execute(f"ATTACH '{index.path}' AS other (READ_ONLY); CREATE TABLE dv_cells AS SELECT 1")
         views = connection.execute(VIEWS).fetchall()
         assert len(views) >= 13 and all(connection.execute(f"FROM other.{view}").fetchall() for (view,) in views)
-        tags = connection.execute(
-            "SELECT tags FROM duckdb_databases() WHERE database_name = 'other'"
-        ).fetchall()
+        tags = connection.execute("SELECT tags FROM duckdb_databases() WHERE database_name = 'other'").fetchall()
     assert tags[0][0]["storage_version"].startswith("v1.4")
 
 
@@ -95,16 +93,12 @@ def test_files_that_are_not_ours_are_refused_untouched(index, write, tmp_path):
 
 
 def test_migration_is_one_transaction_and_keeps_users_tables(index, write, monkeypatch):
-    change(
-        index, "CREATE TABLE mine AS SELECT 7 AS x; CREATE VIEW my_words AS SELECT count(*) FROM words, mine"
-    )
+    change(index, "CREATE TABLE mine AS SELECT 7 AS x; CREATE VIEW my_words AS SELECT count(*) FROM words, mine")
     before, current = snapshot(index), schema.migrations()
     monkeypatch.setattr(schema, "migrations", lambda: [*current, "DELETE FROM dv_cells; SELECT error('no')"])
     with pytest.raises(DvindexError, match="no"):
         index.spaces()
-    monkeypatch.setattr(
-        schema, "migrations", lambda: [*current, "ALTER TABLE dv_sources ADD COLUMN note VARCHAR"]
-    )
+    monkeypatch.setattr(schema, "migrations", lambda: [*current, "ALTER TABLE dv_sources ADD COLUMN note VARCHAR"])
     assert snapshot(dvindex.open(index.path)) == before
     assert rows(index, "SELECT format_version FROM dv_index") == [(len(current) + 1,)]
     index.compact()

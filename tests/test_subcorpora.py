@@ -85,6 +85,4 @@ def test_a_metadata_table_joins_on_files_documents_and_patterns(write, new_index
 def test_gum_news(shared, new_index):
     index = new_index(shared / "corpora/gum")
     index.add_space("news", where="genre=news")
-    assert rows(index, SCORES, "news") == rows(
-        new_index(shared / "corpora/gum/news.conllu.gz"), SCORES, "default"
-    )
+    assert rows(index, SCORES, "news") == rows(new_index(shared / "corpora/gum/news.conllu.gz"), SCORES, "default")

@@ -67,11 +67,7 @@ class Updates(RuleBasedStateMachine):
     def hold(self, name, number):
         """A new name for a content whose file has gone is a move."""
         if self.held.get(name) != number:
-            gone = [
-                each
-                for each, held in self.held.items()
-                if held == number and not (self.corpus / each).exists()
-            ]
+            gone = [each for each, held in self.held.items() if held == number and not (self.corpus / each).exists()]
             self.held = {each: held for each, held in self.held.items() if each not in gone} | {name: number}
 
     @rule(name=names, number=contents)

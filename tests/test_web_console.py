@@ -29,9 +29,7 @@ def test_a_sample_query_has_rows(index, title):
 
 
 def test_an_answer_is_escaped_and_downloads_inert(index):
-    query = (
-        "SELECT '=<b>' || lemma AS a, -1.5 AS b, MAP {DATE '2000-01-01': 1} AS c FROM words ORDER BY a DESC"
-    )
+    query = "SELECT '=<b>' || lemma AS a, -1.5 AS b, MAP {DATE '2000-01-01': 1} AS c FROM words ORDER BY a DESC"
     assert "=&lt;b&gt;sweet" in ask(index, query).text
     assert table(ask(index, query, "/csv/sql"))[0] == {"a": "'=<b>sweet", "b": "-1.5", "c": "{2000-01-01=1}"}
 

@@ -67,28 +67,16 @@ def ingest(
     sentence_tag: Annotated[
         str | None, Option(metavar="TAG", help="A vertical's sentence tag. [default: s or sentence]")
     ] = None,
-    scheme: Annotated[
-        str | None, Option(metavar="NAME|FILE", help="The label scheme. [default: recognised]")
-    ] = None,
+    scheme: Annotated[str | None, Option(metavar="NAME|FILE", help="The label scheme. [default: recognised]")] = None,
     encoding: Annotated[str | None, Option(metavar="NAME", help="[default: utf-8]")] = None,
-    meta: Annotated[
-        list[str] | None, Option(metavar="KEY=VALUE", help="Metadata for all these files.")
-    ] = None,
-    meta_file: Annotated[
-        Path | None, Option(metavar="TABLE", help="Metadata by file or document name.")
-    ] = None,
+    meta: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Metadata for all these files.")] = None,
+    meta_file: Annotated[Path | None, Option(metavar="TABLE", help="Metadata by file or document name.")] = None,
     skip_invalid: Annotated[
         bool, Option("--skip-invalid", help="Leave bad sentences out, rather than their files.")
     ] = False,
-    prune: Annotated[
-        bool, Option("--prune", help="Drop sources that have vanished from these folders.")
-    ] = False,
-    preset: Annotated[
-        str | None, Option(metavar="NAME", help="What the space `default` is in a new index.")
-    ] = None,
-    parser: Annotated[
-        str | None, Option(metavar="MODEL", help="Parse raw text with this spaCy model.")
-    ] = None,
+    prune: Annotated[bool, Option("--prune", help="Drop sources that have vanished from these folders.")] = False,
+    preset: Annotated[str | None, Option(metavar="NAME", help="What the space `default` is in a new index.")] = None,
+    parser: Annotated[str | None, Option(metavar="MODEL", help="Parse raw text with this spaCy model.")] = None,
     name: Annotated[
         str | None, Option("--name", metavar="NAME", help="The name under which standard input is kept.")
     ] = None,

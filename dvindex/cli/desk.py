@@ -31,9 +31,7 @@ def sketch(
         int | None,
         Option(min=1, metavar="N", help="Only pairs that occur so often. [default: 1; in a table, up to 3]"),
     ] = None,
-    min_documents: Annotated[
-        int, Option(min=1, metavar="N", help="Only pairs that occur in so many documents.")
-    ] = 1,
+    min_documents: Annotated[int, Option(min=1, metavar="N", help="Only pairs that occur in so many documents.")] = 1,
     where: Where = None,
     pos: Pos = None,
 ) -> None:
@@ -57,14 +55,10 @@ def _for_people(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The fullest headings, each written once."""
     sizes: dict[str, int] = {}
     for row in rows:
-        sizes[row["relation"]] = (
-            sizes.get(row["relation"], 0) + row["frequency"] + row.get("versus_frequency", 0)
-        )
+        sizes[row["relation"]] = sizes.get(row["relation"], 0) + row["frequency"] + row.get("versus_frequency", 0)
     shown = set(sorted(sizes, key=lambda heading: -sizes[heading])[:_HEADINGS_SHOWN])
     if len(sizes) > len(shown):
-        notes.info(
-            f"{len(sizes) - len(shown)} smaller relations are not shown: see --relation, --csv or --json."
-        )
+        notes.info(f"{len(sizes) - len(shown)} smaller relations are not shown: see --relation, --csv or --json.")
     rows = [row for row in rows if row["relation"] in shown]
     return [
         row | {"relation": "" if i and rows[i - 1]["relation"] == row["relation"] else row["relation"]}
@@ -79,14 +73,10 @@ def examples(
     output: Output,
     context: Annotated[
         str | None,
-        Argument(
-            metavar="[CONTEXT]", help="A collocate, or with --space a basis element.", show_default=False
-        ),
+        Argument(metavar="[CONTEXT]", help="A collocate, or with --space a basis element.", show_default=False),
     ] = None,
     relation: Relation = None,
-    space: Annotated[
-        str | None, Option(metavar="NAME", help="Show the paths behind this space's cell.")
-    ] = None,
+    space: Annotated[str | None, Option(metavar="NAME", help="Show the paths behind this space's cell.")] = None,
     n: Count = 20,
     everything: Annotated[bool, Option("--all", help="Every hit.")] = False,
     offset: Annotated[int, Option(min=0, metavar="N", help="Skip so many hits.")] = 0,
@@ -106,9 +96,7 @@ def examples(
     )  # fmt: skip
     if page.total is None or offset + len(page) < page.total:
         onward = "" if sample else f" --offset {offset + len(page)} goes on, and --all shows every one."
-        notes.info(
-            f"{len(page):,} of {'more' if page.total is None else format(page.total, ',')} hits.{onward}"
-        )
+        notes.info(f"{len(page):,} of {'more' if page.total is None else format(page.total, ',')} hits.{onward}")
     if page.total == 0:
         notes.info("No hits.")
     if output.is_table:
@@ -177,7 +165,5 @@ def shift(
                 row["neighbours_lost"],
             )
         )
-        lines.append(
-            ("", "", None, second, row["frequency2"], row["contexts_gained"], row["neighbours_gained"])
-        )
+        lines.append(("", "", None, second, row["frequency2"], row["contexts_gained"], row["neighbours_gained"]))
     output.cells(("word", "pos", "score", "space", "tokens", "typical contexts", "own neighbours"), lines)

@@ -15,9 +15,7 @@ if TYPE_CHECKING:
     from dvindex.evaluation.report import Report
     from dvindex.index import Index
 
-Gold = Annotated[
-    list[Path], Argument(metavar="GOLD...", help="Tables of two words and a rating.", show_default=False)
-]
+Gold = Annotated[list[Path], Argument(metavar="GOLD...", help="Tables of two words and a rating.", show_default=False)]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the result, as .png, .svg or .pdf.")]
 Table = Annotated[str | None, Option(metavar="NAME", help="Print one detail table instead; see above.")]
 Neighbours = Annotated[int, Option(min=1, metavar="N", help="How many neighbours vote.")]

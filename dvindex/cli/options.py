@@ -55,9 +55,7 @@ def index(
         ),
     ] = None,
     threads: Annotated[int | None, Option(min=1, metavar="N", help="[default: all cores]")] = None,
-    memory_limit: Annotated[
-        str | None, Option(metavar="SIZE", help="DuckDB's share of memory, such as 1GB.")
-    ] = None,
+    memory_limit: Annotated[str | None, Option(metavar="SIZE", help="DuckDB's share of memory, such as 1GB.")] = None,
 ) -> "Index":
     from dvindex.index import Index
 
@@ -72,9 +70,7 @@ def weighting(
             help="frequency, binary, log, g2, positive-g2, log-g2, pmi, ppmi, lin-mi, lmi, t-score or log-dice.",
         ),
     ] = None,
-    smoothing: Annotated[
-        float | None, Option(help="PMI's exponent on context frequencies, such as 0.75.")
-    ] = None,
+    smoothing: Annotated[float | None, Option(help="PMI's exponent on context frequencies, such as 0.75.")] = None,
     shift: Annotated[float | None, Option(metavar="K", help="Subtract ln K from PMI.")] = None,
     similarity: Annotated[
         str | None,
@@ -94,9 +90,7 @@ def weighting(
     svd: Annotated[int | None, Option(min=0, metavar="N", help="Reduce to N dimensions; 0 does not.")] = None,
     svd_exponent: Annotated[float | None, Option(help="The power of the singular values.")] = None,
     svd_skip: Annotated[int | None, Option(min=0, metavar="N", help="Drop the first N dimensions.")] = None,
-    svd_row_weight: Annotated[
-        float | None, Option(help="Weight rows by this power of their frequency.")
-    ] = None,
+    svd_row_weight: Annotated[float | None, Option(help="Weight rows by this power of their frequency.")] = None,
 ) -> dict[str, Any]:
     return {name: value for name, value in locals().items() if value is not None}
 
@@ -111,18 +105,13 @@ def with_groups(command: Command) -> Command:
 
     @wraps(command)
     def expanded(**given: Any) -> None:
-        made = {
-            name: _GROUPS[name](**{each: given.pop(each) for each in members})
-            for name, members in groups.items()
-        }
+        made = {name: _GROUPS[name](**{each: given.pop(each) for each in members}) for name, members in groups.items()}
         command(**given, **made)
 
     parameters = [each for name, each in own.items() if name not in groups]
     shared = [each for name in ("weighting", "output", "index") for each in groups.get(name, {}).values()]
     ordered = (
-        [each for each in shared if each.name == "db"]
-        + parameters
-        + [each for each in shared if each.name != "db"]
+        [each for each in shared if each.name == "db"] + parameters + [each for each in shared if each.name != "db"]
     )
     expanded.__signature__ = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in ordered])  # type: ignore[attr-defined]
     expanded.__annotations__ = {each.name: each.annotation for each in ordered}

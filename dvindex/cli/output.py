@@ -82,9 +82,6 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
         numeric = any(isinstance(row[i], int | float) for row in rows)
         texts.insert(1, "-" * (size if numeric or i < len(header) - 1 else min(size, 40)))
         columns.append(
-            [
-                " " * (size - width(text)) + text if numeric else text + " " * (size - width(text))
-                for text in texts
-            ]
+            [" " * (size - width(text)) + text if numeric else text + " " * (size - width(text)) for text in texts]
         )
     sys.stdout.writelines("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True))

@@ -29,9 +29,7 @@ def similar(
     dvindex similar corpus.duckdb lorry -n 20
     """
     found = index.space(space, **weighting).most_similar(word, n, pos=pos, same_pos=same_pos)
-    output.cells(
-        ("word", "pos", "score"), [(str(neighbour), neighbour.pos, score) for neighbour, score in found]
-    )
+    output.cells(("word", "pos", "score"), [(str(neighbour), neighbour.pos, score) for neighbour, score in found])
 
 
 def compare(
@@ -39,16 +37,10 @@ def compare(
     weighting: dict[str, Any],
     output: Output,
     words: Annotated[list[str] | None, Argument(metavar="[WORD WORD]", show_default=False)] = None,
-    why: Annotated[
-        bool, Option("--why", help="List the shared contexts, and each one's share of the score.")
-    ] = False,
+    why: Annotated[bool, Option("--why", help="List the shared contexts, and each one's share of the score.")] = False,
     pairs: Annotated[Path | None, Option(metavar="FILE", help="Score a table of pairs instead.")] = None,
-    n: Annotated[
-        int | None, Option("-n", min=0, help="How many contexts. [default: 20 in a table, else all]")
-    ] = None,
-    columns: Annotated[
-        str | None, Option(metavar="A,B", help="The columns of --pairs that hold the words.")
-    ] = None,
+    n: Annotated[int | None, Option("-n", min=0, help="How many contexts. [default: 20 in a table, else all]")] = None,
+    columns: Annotated[str | None, Option(metavar="A,B", help="The columns of --pairs that hold the words.")] = None,
     spaces: SpaceNames = None,
     pos: Pos = None,
 ) -> None:
@@ -63,21 +55,15 @@ def compare(
         raise typer.BadParameter("give two words or --pairs FILE; --why takes two words and one space")
     if pairs:
         output.rows(
-            index.compare_pairs(
-                pairs, spaces, pos=pos, columns=columns.split(",") if columns else None, **weighting
-            )
+            index.compare_pairs(pairs, spaces, pos=pos, columns=columns.split(",") if columns else None, **weighting)
         )
     elif not why:
-        output.rows(
-            [index.space(name, **weighting).compare(*words, pos=pos)[0] | {"space": name} for name in spaces]
-        )
+        output.rows([index.space(name, **weighting).compare(*words, pos=pos)[0] | {"space": name} for name in spaces])
     else:
         rows = index.space(spaces[0], **weighting).compare(*words, pos=pos, why=True)
         shown = rows[: 20 if n is None and output.is_table else n]
         total, listed = (sum(row["share"] for row in each) for each in (rows, shown))
-        notes.info(
-            f"The score is {total:.3f}, from {len(rows):,} shared contexts; these give {listed:.3f} of it."
-        )
+        notes.info(f"The score is {total:.3f}, from {len(rows):,} shared contexts; these give {listed:.3f} of it.")
         output.rows(shown, ("basis", "share", "frequency1", "frequency2"))
 
 
@@ -143,14 +129,11 @@ def _values(column: Any) -> list[Any]:
         return column.cast("string").to_pylist()
     # DuckDB's integer sums arrive as decimals.
     return [
-        (float if each.as_tuple().exponent else int)(each) if isinstance(each, Decimal) else each
-        for each in values
+        (float if each.as_tuple().exponent else int)(each) if isinstance(each, Decimal) else each for each in values
     ]
 
 
-def sql(
-    index: "Index", query: Annotated[str, Argument(metavar="QUERY", show_default=False)], output: Output
-) -> None:
+def sql(index: "Index", query: Annotated[str, Argument(metavar="QUERY", show_default=False)], output: Output) -> None:
     """Run a read-only SQL query.
 
     \b

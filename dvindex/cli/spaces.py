@@ -35,9 +35,7 @@ def add(
     output: Output,
     preset: Annotated[
         str | None,
-        Option(
-            metavar="NAME", help="A named set of options, such as pado-lapata. [default: NAME, if it is one]"
-        ),
+        Option(metavar="NAME", help="A named set of options, such as pado-lapata. [default: NAME, if it is one]"),
     ] = None,
     context: Annotated[
         str | None, Option(metavar="NAME", help="minimum, medium, maximum, window:N or another built-in set.")
@@ -46,9 +44,7 @@ def add(
     graph: Annotated[
         str | None, Option(metavar="NAME", help="parsed (the default with --templates) or canonical.")
     ] = None,
-    value: Annotated[
-        str | None, Option(metavar="NAME", help="plain, length, gram-rel or gram-rel-length.")
-    ] = None,
+    value: Annotated[str | None, Option(metavar="NAME", help="plain, length, gram-rel or gram-rel-length.")] = None,
     basis: Annotated[
         str | None, Option(metavar="NAME", help="word, word-pos, pos, relation, relation-word or path-word.")
     ] = None,
@@ -59,9 +55,7 @@ def add(
     ] = None,
     replace: Annotated[bool, Option("--replace", help="Replace a space of this name.")] = False,
     keep_case: Annotated[bool, Option("--keep-case", help="Do not lower-case words.")] = False,
-    split_particles: Annotated[
-        bool, Option("--split-particles", help="Keep a verb and its particle apart.")
-    ] = False,
+    split_particles: Annotated[bool, Option("--split-particles", help="Keep a verb and its particle apart.")] = False,
     content_words: Annotated[
         bool, Option("--content-words", help="Count only paths between two content words.")
     ] = False,
@@ -76,9 +70,7 @@ def add(
     flags = {"keep_case": keep_case, "split_particles": split_particles, "content_words": content_words}
     others = {"targets": targets, "where": where, "beside": [{"context": each} for each in beside or ()]}
     options: dict[str, Any] = {**chosen, **flags, **others}
-    index.add_space(
-        name, preset, replace=replace, **{key: each for key, each in options.items() if each}, **weighting
-    )
+    index.add_space(name, preset, replace=replace, **{key: each for key, each in options.items() if each}, **weighting)
     output.rows([row for row in index.spaces() if row["space"] == name], SPACE_COLUMNS)
 
 
@@ -116,10 +108,7 @@ def show(
         long = {name: space.pop(name) for name in ("templates", "methods", "beside")}
         output.cells(
             ("setting", "value"),
-            [
-                (name, cell_text(list(value) if isinstance(value, tuple) else value))
-                for name, value in space.items()
-            ],
+            [(name, cell_text(list(value) if isinstance(value, tuple) else value)) for name, value in space.items()],
         )
         for templates in filter(None, [long["templates"], *(part["templates"] for part in long["beside"])]):
             print("", *map(printable, templates.expandtabs().strip().split("\n")), sep="\n")

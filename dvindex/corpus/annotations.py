@@ -69,13 +69,9 @@ class Annotations:
             owner, keys, values = _attributes(text.filter(chosen))
             is_id = is_in(keys, ["id"])
             if tag == layout.sentence_tag:
-                self.rows.append(
-                    (at[owner], np.full(len(owner), SENTENCE), pc.if_else(is_id, "sent_id", keys), values)
-                )
+                self.rows.append((at[owner], np.full(len(owner), SENTENCE), pc.if_else(is_id, "sent_id", keys), values))
             elif tag == layout.document_tag:
-                self.rows.append(
-                    (at, np.full(len(at), NEWDOC), pa.repeat("", len(at)), pa.repeat("", len(at)))
-                )
+                self.rows.append((at, np.full(len(at), NEWDOC), pa.repeat("", len(at)), pa.repeat("", len(at))))
                 self.rows.append((at[owner], np.where(is_id, NEWDOC, DOCUMENT), keys, values))
             else:
                 self.outer.append((at, maps(len(at), owner, join(f"{tag}_", keys), values)))
@@ -84,14 +80,10 @@ class Annotations:
         """No skipping can mend this, since every later sentence would be misread."""
         for line, header in self.headers:
             if not self.layout.agrees_with(header):
-                cause = (
-                    "global.columns names other columns than the file is read with. Ingest its parts apart."
-                )
+                cause = "global.columns names other columns than the file is read with. Ingest its parts apart."
                 raise InputError(cause, line + 1)
 
-    def attach(
-        self, parse: Parse, first_lines: Array, last_lines: Array, valid: Array, firsts: Array
-    ) -> None:
+    def attach(self, parse: Parse, first_lines: Array, last_lines: Array, valid: Array, firsts: Array) -> None:
         """Give each row to the sentence that follows it in the same file."""
         if not len(valid):
             return
@@ -139,9 +131,7 @@ class Annotations:
         )
 
     @staticmethod
-    def _inherited(
-        at: Array, meta: pa.Array, lines: Array, firsts: Array
-    ) -> tuple[Array, pa.Array, pa.Array]:
+    def _inherited(at: Array, meta: pa.Array, lines: Array, firsts: Array) -> tuple[Array, pa.Array, pa.Array]:
         """For each sentence, the attributes of the last such tag before it. A closing tag has none."""
         tag = np.searchsorted(at, lines) - 1
         inside = np.flatnonzero(tag >= 0)
@@ -166,9 +156,7 @@ def _attributes(tags: pa.Array) -> tuple[Array, pa.Array, pa.Array]:
     """Each tag's attributes. This is not XML: a value may hold a bare & or a quotation mark."""
     own = pc.replace_substring_regex(tags, r"""(["'])\s*/?>.*""", r"\1")
     own = pc.replace_substring_regex(own, r"^<[^\s>]*>.*", "")
-    parts = pc.split_pattern(
-        pc.replace_substring_regex(own, r"""\s+([\w:.-]+)\s*=\s*["']""", "\n\\1\t"), "\n"
-    )
+    parts = pc.split_pattern(pc.replace_substring_regex(own, r"""\s+([\w:.-]+)\s*=\s*["']""", "\n\\1\t"), "\n")
     found = pc.extract_regex(parts.values, r"^(?P<key>[^\t<]+)\t(?P<value>.*).$")
     kept = to_numpy(found.is_valid())
     found = found.filter(kept)

@@ -23,9 +23,7 @@ _MODIFIERS = {
     "NUM": ("nummod", "obl"), "DET": ("det", "obl"), "VERB": ("acl", "advcl"), "AUX": ("acl", "advcl"),
     "PUNCT": ("punct", "punct"), "CCONJ": ("cc", "cc"), "SCONJ": ("mark", "mark"), "INTJ": ("dep", "dep"),
 }  # fmt: skip
-_MODIFIER = np.array(
-    [[LABEL[label] for label in _MODIFIERS.get(tag, ("nmod", "obl"))] for tag in UNIVERSAL_TAGS]
-)
+_MODIFIER = np.array([[LABEL[label] for label in _MODIFIERS.get(tag, ("nmod", "obl"))] for tag in UNIVERSAL_TAGS])
 
 
 def canonical_batch(parse: Parse, scheme: Scheme) -> Batch:
@@ -204,8 +202,7 @@ class _Graph:
         governor = np.zeros(self.size, np.int16)
         governor[self.prepositions] = self.head[self.phrases] - self.prepositions
         head, canonical_head = (
-            np.subtract(each, self.number, dtype=np.int16, casting="unsafe")
-            for each in (parse.head, self.head)
+            np.subtract(each, self.number, dtype=np.int16, casting="unsafe") for each in (parse.head, self.head)
         )
         flags = self.passive.view(np.int8) + 2 * parse.space_after.view(np.int8)
         link, example = group([name, parse.relation, flags, head, canonical_head, governor])

@@ -96,9 +96,7 @@ class Layout:
             breaks = [found.end() for found in self._breaks.finditer(data, max(0, len(data) - reach))]
             if breaks:
                 end = breaks[-1]
-                while end and not self._is_word_line(
-                    data[(start := data.rfind(b"\n", 0, end - 1) + 1) : end]
-                ):
+                while end and not self._is_word_line(data[(start := data.rfind(b"\n", 0, end - 1) + 1) : end]):
                     end = start
                 # A tag straight after the word may be glue, which that word needs.
                 return data.index(b"\n", end) + 1 if end and data.startswith(b"<g/>", end) else end

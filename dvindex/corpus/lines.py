@@ -67,9 +67,7 @@ class Lines:
         bounds[:-1:2], bounds[1::2] = starts, ends
         bounds[-1] = ends[-1] if len(ends) else 0
         validity = pa.py_buffer(b"\x55" * (len(starts) // 4 + 1))
-        return pa.Array.from_buffers(
-            pa.string(), 2 * len(starts), [validity, pa.py_buffer(bounds), self.buffer]
-        )
+        return pa.Array.from_buffers(pa.string(), 2 * len(starts), [validity, pa.py_buffer(bounds), self.buffer])
 
     def slices(self, starts: Array, ends: Array) -> pa.Array:
         return self._interleaved(starts, ends).drop_null()

@@ -75,9 +75,7 @@ class _Linkages:
             records.joined(text.filter(each), records.sentence[rows[each]]) for each in (of_words, of_links)
         )
         records.refuse_sentences(~matches(words, r"^\[\(.*\)\]$"), "the list of words is not closed")
-        records.refuse_sentences(
-            ~matches(links, rf"^\[({LINK})*\]$"), "the list of links is missing or incomplete"
-        )
+        records.refuse_sentences(~matches(links, rf"^\[({LINK})*\]$"), "the list of links is missing or incomplete")
         return words, pc.replace_substring_regex(links, r" -?\d+ \(", " (")
 
     def _read_links(self) -> None:
@@ -87,9 +85,7 @@ class _Linkages:
         cells = pc.split_pattern(links, " ")
         left, right = (to_numpy(pc.cast(pc.list_element(cells, i), pa.int64())) for i in (0, 1))
         lengths = np.bincount(self.sentence, minlength=len(records))
-        self._refuse(
-            sentence[right >= lengths[sentence]], "a link is out of range: the sentence has no such word"
-        )
+        self._refuse(sentence[right >= lengths[sentence]], "a link is out of range: the sentence has no such word")
         self._refuse(sentence[left >= right], "a link's left word is not to the left of its right word")
         sound = records.valid[sentence]
         first = offsets(lengths)[sentence[sound]]

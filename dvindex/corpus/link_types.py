@@ -84,11 +84,7 @@ def link_type(label: str) -> LinkType:
     names = (kind + subtype[:1], kind)
     clues = (
         next(
-            (
-                i
-                for i, (_, role, given) in enumerate(_CLUES)
-                if role == end and set(names) & set(given.split())
-            ),
+            (i for i, (_, role, given) in enumerate(_CLUES) if role == end and set(names) & set(given.split())),
             NO_CLUE,
         )
         for end in ("head", "dependent")

@@ -28,9 +28,7 @@ class ReadOptions:
             if self.encoding and not codecs.lookup(self.encoding)._is_text_encoding:
                 raise LookupError
         except LookupError:
-            raise DvindexError(
-                f"Unknown encoding {self.encoding!r}. Try utf-8, latin-1, cp1252 or utf-16."
-            ) from None
+            raise DvindexError(f"Unknown encoding {self.encoding!r}. Try utf-8, latin-1, cp1252 or utf-16.") from None
 
     def recorded(self) -> dict[str, str]:
         """The options that shape what is stored. Skipping only decides whether anything is."""

@@ -77,9 +77,7 @@ class Prose:
         feeds = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
         # A block may end inside a line, which is then counted with the next block.
         lines = np.minimum(np.searchsorted(feeds, [start for start, _ in spans]) + 1, len(feeds))
-        return replace(
-            parse, lines=lines[parse.lines - 1], line_count=len(feeds), documents=DOCUMENTS.empty_table()
-        )
+        return replace(parse, lines=lines[parse.lines - 1], line_count=len(feeds), documents=DOCUMENTS.empty_table())
 
 
 def _single_spaced(passage: bytes) -> str:

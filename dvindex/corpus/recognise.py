@@ -34,32 +34,24 @@ def recognise(head: bytes, options: ReadOptions) -> Reader:
         return reader
     sample = _Sample(head)
     layout = sample.layout(options)
-    sentence_tag = options.sentence_tag or next(
-        (tag for tag in ("s", "sentence") if tag in sample.tags), None
-    )
+    sentence_tag = options.sentence_tag or next((tag for tag in ("s", "sentence") if tag in sample.tags), None)
     if "id" not in layout.place and not sentence_tag and sample.tags and not sample.has_blank_lines:
         cause = f"no sentence tag is known. Name one of {some(sorted(sample.tags))}, as in --sentence-tag seg"
         raise InputError(cause, sample.first_line)
     document_tag = next((tag for tag in _DOCUMENT_TAGS if tag in sample.tags), None)
     outer = tuple(tag for tag in sample.outer_tags(sentence_tag) if tag not in (sentence_tag, document_tag))
-    return replace(
-        layout, spaces=sample.spaces, sentence_tag=sentence_tag, document_tag=document_tag, outer_tags=outer
-    )
+    return replace(layout, spaces=sample.spaces, sentence_tag=sentence_tag, document_tag=document_tag, outer_tags=outer)
 
 
 class _Sample:
     def __init__(self, head: bytes) -> None:
         text = head[: 1 << 18].decode(errors="ignore")
-        lines = [
-            line.lstrip("\ufeff").rstrip() for line in text.split("\n")[: -1 if len(head) > 1 << 18 else None]
-        ]
+        lines = [line.lstrip("\ufeff").rstrip() for line in text.split("\n")[: -1 if len(head) > 1 << 18 else None]]
         self.has_blank_lines = "" in lines[:-1]
         self.markup = [line for line in lines if line.startswith("<") and "\t" not in line]
         self.tags = {found[1] for line in self.markup if (found := re.match(r"<([\w:.-]+)", line))}
         self.header = next(filter(None, map(_HEADER.match, lines[:_SAMPLE_LINES])), None)
-        body = [
-            (i, line) for i, line in enumerate(lines, 1) if line and not re.match(r"[#<][^\t]*$|# ", line)
-        ]
+        body = [(i, line) for i, line in enumerate(lines, 1) if line and not re.match(r"[#<][^\t]*$|# ", line)]
         body = body[:_SAMPLE_LINES]
         self.first_line = body[0][0] if body else 1
         self.spaces = bool(body) and not any("\t" in line for _, line in body)
@@ -80,9 +72,7 @@ class _Sample:
         return list(found)
 
     def _mostly(self, column: int, pattern: str) -> bool:
-        fitting = sum(
-            len(row) > column and bool(re.fullmatch(pattern, row[column].strip())) for row in self.rows
-        )
+        fitting = sum(len(row) > column and bool(re.fullmatch(pattern, row[column].strip())) for row in self.rows)
         return 2 * fitting > len(self.rows)
 
     def _fits(self, name: str) -> bool:
@@ -95,18 +85,10 @@ class _Sample:
             return Layout("columns", roles(options.columns), widest=1000 if self.width > 10 else self.width)
         if self.header and options.format in (None, "conllu-plus"):
             columns = roles(self.header[1] or self.header[2] or "")
-            name = (
-                "conllu"
-                if columns == _layout("conllu").columns
-                else "conllu-plus"
-                if self.header[1]
-                else "korp"
-            )
+            name = "conllu" if columns == _layout("conllu").columns else "conllu-plus" if self.header[1] else "korp"
             return Layout(name, columns)
         if options.format == "conllu-plus":
-            raise InputError(
-                "CoNLL-U Plus begins with a '# global.columns =' line, and this file does not", 1
-            )
+            raise InputError("CoNLL-U Plus begins with a '# global.columns =' line, and this file does not", 1)
         return self._variant(options.format or self._guess())
 
     def _guess(self) -> str:
@@ -135,9 +117,7 @@ class _Sample:
         if len(fitting) == 1:
             return fitting[0]
         if fitting:
-            raise InputError(
-                f"the layout is ambiguous. Give --format {' or --format '.join(fitting)}", self.first_line
-            )
+            raise InputError(f"the layout is ambiguous. Give --format {' or --format '.join(fitting)}", self.first_line)
         if self.width < 3 or sum(self._mostly(i, r"\d{1,3}") for i in range(min(width, 30))) < (
             2 if self.spaces else 1
         ):

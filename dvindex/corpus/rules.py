@@ -42,9 +42,7 @@ class Labeller:
         pos = np.full(len(self.lemmas), POS["X"], np.int8)
         for name in ("xpos", "tag"):
             codes, tags = self._columns[name]
-            mapped = np.array(
-                [POS.get(self.scheme.tags.get(tag.lower(), ""), -1) for tag in tags.to_pylist()], np.int8
-            )
+            mapped = np.array([POS.get(self.scheme.tags.get(tag.lower(), ""), -1) for tag in tags.to_pylist()], np.int8)
             pos = np.where(mapped[codes] >= 0, mapped[codes], pos)
         pos[pc.utf8_is_space(self.parse.types["form"]).to_numpy()] = POS["SPACE"]
         return pos
@@ -75,8 +73,7 @@ class Labeller:
             codes, features = self._columns["features"]
             return matches(features, rf"(^|[| ])({pattern})($|[| ,])")[codes]
         found = [
-            matches(tags, f"^({pattern})$")[codes]
-            for codes, tags in map(self._columns.__getitem__, ("tag", "xpos"))
+            matches(tags, f"^({pattern})$")[codes] for codes, tags in map(self._columns.__getitem__, ("tag", "xpos"))
         ]
         return found[0] | found[1]
 
@@ -110,9 +107,7 @@ class Labeller:
     def apply(self) -> tuple[Array, Array]:
         """Each word's label and part of speech. The first rule that fits a word wins."""
         parse, scheme = self.parse, self.scheme
-        plain = np.array(
-            [LABEL[scheme.labels[known]] if known else LABEL["dep"] for known in self._known], np.int8
-        )
+        plain = np.array([LABEL[scheme.labels[known]] if known else LABEL["dep"] for known in self._known], np.int8)
         label, pos = plain.take(parse.relation), self.word_pos.copy()
         open_ = np.ones(len(label), bool)
         for rule in scheme.rules:

@@ -57,17 +57,13 @@ class Scheme:
         """The entry that covers a file's label: itself, else without its `@` part, else without its subtype."""
         label = relation.lower()
         deep = label.partition("@")[0]
-        options = (
-            (label, deep, deep.rpartition(":")[0], deep.partition(":")[0]) if self.subtypes else (label,)
-        )
+        options = (label, deep, deep.rpartition(":")[0], deep.partition(":")[0]) if self.subtypes else (label,)
         return next((option for option in options if option in self.labels), None)
 
 
 def built_in() -> list[str]:
     folder = files("dvindex.corpus") / "schemes"
-    return sorted(
-        entry.name.removesuffix(".toml") for entry in folder.iterdir() if entry.name.endswith(".toml")
-    )
+    return sorted(entry.name.removesuffix(".toml") for entry in folder.iterdir() if entry.name.endswith(".toml"))
 
 
 def _inverted(table: dict[str, str]) -> dict[str, str]:
@@ -122,9 +118,7 @@ def _evidence(relation: str) -> list[float]:
     if relation.lower() == "root":
         return [1 + 1e-5 * (load(name).root == relation) for name in RECOGNISED]
     schemes = map(load, RECOGNISED)
-    return [
-        (each.known(relation) is not None) + 2e-5 * (each.capitals and relation.isupper()) for each in schemes
-    ]
+    return [(each.known(relation) is not None) + 2e-5 * (each.capitals and relation.isupper()) for each in schemes]
 
 
 def recognise(parse: Parse, bounds: Array) -> list[str]:
@@ -142,7 +136,4 @@ def recognise(parse: Parse, bounds: Array) -> list[str]:
     edges = np.bincount(file, parse.head[words] != words, len(sizes))
     missed = total - scores.max(axis=0)
     enough = (missed <= (1 - _ENOUGH) * total) | ((missed <= 1) & (edges >= 3)) | (edges == 0)
-    return [
-        RECOGNISED[best] if known else UNKNOWN
-        for best, known in zip(scores.argmax(axis=0), enough, strict=True)
-    ]
+    return [RECOGNISED[best] if known else UNKNOWN for best, known in zip(scores.argmax(axis=0), enough, strict=True)]

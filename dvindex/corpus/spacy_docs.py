@@ -99,15 +99,11 @@ class Chunk:
         unparsed = ~marked(len(self.arrays), doc[labelled])[doc] & ~is_space
         kinds = {
             "is not parsed: it has no dependency labels. Run a pipeline that has a parser": unparsed,
-            f"has a sentence over the limit of {MAX_SENTENCE_WORDS:,} words": (
-                sizes[sentence] > MAX_SENTENCE_WORDS
-            ),
+            f"has a sentence over the limit of {MAX_SENTENCE_WORDS:,} words": (sizes[sentence] > MAX_SENTENCE_WORDS),
             "has heads that form a cycle": on_cycles(head),
         }
         causes = {
-            each: cause
-            for cause, words in reversed(kinds.items())
-            for each in np.unique(sentence[words]).tolist()
+            each: cause for cause, words in reversed(kinds.items()) for each in np.unique(sentence[words]).tolist()
         }
         numbers = doc[run_starts(sentence)] + 1
         faults = [

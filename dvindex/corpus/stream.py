@@ -87,9 +87,7 @@ class Stream:
         """The head as UTF-8 with line feeds."""
         text = self.decode(head).removeprefix(codecs.BOM_UTF8)
         if b"\0" in text[:200]:
-            raise NotCorpusError(
-                "wrong encoding: UTF-16 or binary, not UTF-8. For UTF-16 give --encoding utf-16.", 1
-            )
+            raise NotCorpusError("wrong encoding: UTF-16 or binary, not UTF-8. For UTF-16 give --encoding utf-16.", 1)
         self._lone_returns = b"\n" not in text and b"\r" in text
         return text.replace(b"\r", b"\n") if self._lone_returns else text
 
@@ -99,9 +97,7 @@ class Stream:
         parts: list[bytes | memoryview]
         while text or not self.finished:
             more = (
-                b""
-                if self.finished
-                else self.decode(self.read_bytes(max(BLOCK_BYTES - len(text), BLOCK_BYTES // 2)))
+                b"" if self.finished else self.decode(self.read_bytes(max(BLOCK_BYTES - len(text), BLOCK_BYTES // 2)))
             )
             if self.finished:
                 parts, text = [text, more, b"\n"], b""

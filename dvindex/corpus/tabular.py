@@ -49,11 +49,7 @@ def _lexical_spans(layout: "Layout") -> list[tuple[int, int]]:
     """The first and last of each run of columns that describe the word itself."""
     places = sorted(layout.place[role] for role in _LEXICAL if role in layout.place)
     structural = sorted(layout.place[role] for role in ("id", "head") if role in layout.place)
-    return [
-        (int(run[0]), int(run[-1]))
-        for run in np.split(places, np.searchsorted(places, structural))
-        if len(run)
-    ]
+    return [(int(run[0]), int(run[-1])) for run in np.split(places, np.searchsorted(places, structural)) if len(run)]
 
 
 class _Words:
@@ -88,9 +84,7 @@ class _Words:
         return np.union1d(odd[fields < self.width], wide)
 
     def _text(self, role: str, words: Array) -> pa.Array:
-        return pc.utf8_trim_whitespace(
-            self.lines.slices(*Fields(self.lines, self.rows[words]).span(self.place[role]))
-        )
+        return pc.utf8_trim_whitespace(self.lines.slices(*Fields(self.lines, self.rows[words]).span(self.place[role])))
 
     def _cell(self, role: str, word: int) -> str:
         line = self.lines.buffer[self.lines.starts[self.rows[word]] : self.lines.ends[self.rows[word]]]
@@ -134,9 +128,7 @@ class _Words:
         note((too_long, lambda _: f"the sentence is over the limit of {MAX_SENTENCE_WORDS:,} words"))
         if self.ids is not None:
             wrong = np.flatnonzero(self.ids != number - first + 1)
-            note(
-                (wrong[self.ids[wrong] == -1], lambda w: f"bad ID {self._cell('id', w)!r}: not a word number")
-            )
+            note((wrong[self.ids[wrong] == -1], lambda w: f"bad ID {self._cell('id', w)!r}: not a word number"))
             note(
                 (
                     wrong,

@@ -40,9 +40,7 @@ class SearchEngine:
         self._corpus = corpus = _concordance(index)
         self._unit = corpus.arrays["document" if unit == "documents" else "sentence_id"]
         if unit == "documents" and (documents := len(np.unique(self._unit))) < _FEW_DOCUMENTS:
-            notes.warning(
-                f"PMI-IR and LC-IR count documents, and the index has {documents}. Try --hits sentences."
-            )
+            notes.warning(f"PMI-IR and LC-IR count documents, and the index has {documents}. Try --hits sentences.")
         entries = {word: self._entries(word) for word in set(map(str, words))}
         tokens = corpus.occurrences(sorted({number for each in entries.values() for number in each}))
         found = corpus.arrays["word"].take(tokens)
@@ -50,9 +48,7 @@ class SearchEngine:
         found, tokens = found[order], tokens[order]
         # A spelling's parts of speech have consecutive numbers.
         self._tokens = {
-            word: np.sort(
-                tokens[slice(*np.searchsorted(found, np.array([own[0], own[-1] + 1], found.dtype)))]
-            )
+            word: np.sort(tokens[slice(*np.searchsorted(found, np.array([own[0], own[-1] + 1], found.dtype)))])
             for word, own in entries.items()
             if own
         }

@@ -129,12 +129,10 @@ def senses(
             notes.info(f"Counting {share * 100:g}% of the sentences.")
             definitions = [space.definition for space in named.values()]
             points = [
-                test.run(each, neighbours)
-                for each in index.temporary_spaces(definitions, sample=share, seed=seed)
+                test.run(each, neighbours) for each in index.temporary_spaces(definitions, sample=share, seed=seed)
             ]
         curve += [
-            {"sample": share, "space": name} | test.accuracy(own)
-            for name, own in zip(named, points, strict=True)
+            {"sample": share, "space": name} | test.accuracy(own) for name, own in zip(named, points, strict=True)
         ]
     return Report(rows, tests=tests, bands=_bands(test, marks), curve=curve, words=words)
 
@@ -145,8 +143,7 @@ def _bands(test: _Test, marks: dict[str, _Marks]) -> list[Row]:
         band = f"<{high}" if not low else f"{low}+" if high == np.inf else f"{low}-{high - 1}"
         kept = (low <= test.frequency) & (test.frequency < high)
         rows += [
-            {"band": band, "space": name, "ambiguity": float(test.ambiguity[kept].mean())}
-            | test.accuracy(own, kept)
+            {"band": band, "space": name, "ambiguity": float(test.ambiguity[kept].mean())} | test.accuracy(own, kept)
             for name, own in marks.items()
             if kept.any()
         ]

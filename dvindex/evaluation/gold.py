@@ -68,9 +68,7 @@ def read_ratings(path: StrPath) -> list[Rating]:
             raise InputError("expected two words and a rating a row", table.rows[0].line, table.path)
         column = later[0]
         if len(numeric) > 1:
-            notes.info(
-                f"{path}: column {column + 1} is taken as the rating. To use another, head it `score`."
-            )
+            notes.info(f"{path}: column {column + 1} is taken as the rating. To use another, head it `score`.")
     for first, second, row in pairs:
         if row and not (first and second):
             raise InputError("a word is missing", row.line, table.path)
@@ -104,13 +102,9 @@ def read_questions(source: StrPath | Iterable[Mapping[str, Any]]) -> list[Questi
         if only_distractors and len(row.cells[answer]) > 1:
             own, place = [row.cells[answer], *own], 0
         if place is None:
-            raise InputError(
-                f"the answer {row.cells[answer]!r} is not one of the choices", row.line, table.path
-            )
+            raise InputError(f"the answer {row.cells[answer]!r} is not one of the choices", row.line, table.path)
         if not row.cells[word] or len(set(map(normalise, own))) < max(len(own), 2):
-            raise InputError(
-                "a question needs a word, and two or more choices that differ", row.line, table.path
-            )
+            raise InputError("a question needs a word, and two or more choices that differ", row.line, table.path)
         first, *choices = (tagged_word(each, _cell(row, pos), row, table) for each in (row.cells[word], *own))
         questions.append(Question(first, choices, place))
     return questions
@@ -143,8 +137,7 @@ def read_priming(path: StrPath) -> list[PrimingItem]:
         if not (_cell(row, target) and _cell(row, prime)):
             raise InputError("expected a word in each of the columns target and prime", row.line, table.path)
         first, second, control = (
-            tagged_word(_cell(row, i), _cell(row, table.column("pos")), row, table)
-            for i in (target, prime, unrelated)
+            tagged_word(_cell(row, i), _cell(row, table.column("pos")), row, table) for i in (target, prime, unrelated)
         )
         label = "all" if relation is None else _cell(row, relation) or "unlabelled"
         items.append(PrimingItem(first, second, label, control or None))
@@ -160,9 +153,7 @@ def read_roget(path: StrPath) -> dict[tuple[str, str | None], RogetPlaces]:
     if table.header is None and len(table.rows[0].cells) >= 5:
         term, pos, class_, section, head = range(5)
     if term is None or head is None:
-        raise InputError(
-            "expected the columns term and head, and perhaps pos, class and section", 1, table.path
-        )
+        raise InputError("expected the columns term and head, and perhaps pos, class and section", 1, table.path)
     places: dict[tuple[str, str | None], RogetPlaces] = {}
     for row in table.rows:
         if not (row.cells[term] and row.cells[head]):

@@ -46,9 +46,7 @@ def closeness(vectors: Vectors, first: str, second: str, pos: str | None = None)
 def nearest(space: Space, words: Iterable[str], among: Iterable[str], pos: str, n: int) -> Neighbours:
     """The neighbours and scores of those words that the space has, spelt exactly so, and that have any."""
     vectors = space.vectors()
-    known = [
-        Word(word, pos) for word in words if vectors.search.filled[vectors.lexicon.entries(word, pos)].any()
-    ]
+    known = [Word(word, pos) for word in words if vectors.search.filled[vectors.lexicon.entries(word, pos)].any()]
     found: Neighbours = {}
     for table in space.neighbours(n, words=known, among=[Word(each, pos) for each in among]) if known else ():
         columns = (table[name].to_pylist() for name in ("word", "neighbour", "score"))

@@ -47,9 +47,7 @@ def _column(rows: Sequence[Row], key: str) -> Any:
     return np.array([row[key] for row in rows], float)
 
 
-def _panels(
-    figure: Any, across: int, down: int = 1, size: tuple[float, float] = (4.6, 3.6), **shared: Any
-) -> Any:
+def _panels(figure: Any, across: int, down: int = 1, size: tuple[float, float] = (4.6, 3.6), **shared: Any) -> Any:
     figure.set_size_inches(size[0] * across, size[1] * down)
     return figure.subplots(down, across, squeeze=False, **shared).ravel()
 
@@ -75,10 +73,7 @@ def _lines(axes: Any, rows: Sequence[Row], x: str, y: str) -> None:
 
 
 def _rank_senses(figure: Any, report: Report) -> None:
-    rows = [
-        row | {"sense": f"{row['sense']}: {shorten(row['definition'], 36, placeholder='…')}"}
-        for row in report
-    ]
+    rows = [row | {"sense": f"{row['sense']}: {shorten(row['definition'], 36, placeholder='…')}"} for row in report]
     if not rows:
         raise DvindexError("There are no senses to draw.")
     _bars(figure, rows, "sense", "share", "share of the prevalence score")
@@ -120,9 +115,7 @@ def _senses(figure: Any, report: Report) -> None:
         panels[i].set(xlabel="corpus frequency", ylabel=f"accuracy by {unit}")
         if curve:
             _lines(panels[2 + i], curve, "sample", f"{unit}_accuracy")
-            panels[2 + i].axhline(
-                report[-2][f"{unit}_accuracy"] or 0, color="grey", linestyle=":", label="random"
-            )
+            panels[2 + i].axhline(report[-2][f"{unit}_accuracy"] or 0, color="grey", linestyle=":", label="random")
             panels[2 + i].set(xlabel="share of the sentences", ylabel=f"accuracy by {unit}")
     figure.legend(*panels[-1].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
 

@@ -22,9 +22,7 @@ DIGITS = 9  # scores that agree this far are ties
 _EVIDENCE = 3
 
 
-def votes(
-    space: Space, taxonomy: Taxonomy, words: Iterable[str], n: int
-) -> Iterator[tuple[str, list[str], Array]]:
+def votes(space: Space, taxonomy: Taxonomy, words: Iterable[str], n: int) -> Iterator[tuple[str, list[str], Array]]:
     """Equation 17 before its sum: each word, its neighbours, and what each (columns) gives each sense."""
     is_distance = space.is_distance
     for word, found in nearest(space, words, taxonomy.counts, taxonomy.pos, n).items():

@@ -73,10 +73,7 @@ def choice(
         | {"paired_p": paired_t(a, b)["p"]}
         for (first, a), (second, b) in combinations(credits[:-1], 2)
     ]
-    listed = [
-        _as_row(each) | {f"credit:{name}": own[i] for name, own in credits[:-1]}
-        for i, each in enumerate(asked)
-    ]
+    listed = [_as_row(each) | {f"credit:{name}": own[i] for name, own in credits[:-1]} for i, each in enumerate(asked)]
     return Report(rows, tests=tests, questions=listed)
 
 
@@ -97,9 +94,7 @@ def wordnet_questions(index: "Index", n: int = 80, *, pos: str | None = None, se
     ranked: dict[str, list[str]] = {}
     for tag in [wordnet_pos(pos, LETTERS)] if pos else LETTERS:
         counts = wordnet.known(frequencies(index, tag), tag)
-        words = (
-            word for word, count in counts.items() if count >= least and word.isalpha() and len(word) > 2
-        )
+        words = (word for word, count in counts.items() if count >= least and word.isalpha() and len(word) > 2)
         ranked[tag] = sorted(words, key=counts.__getitem__)
     places = {Word(word, tag).label: i for tag, words in ranked.items() for i, word in enumerate(words)}
     used: set[Any] = set()
@@ -111,18 +106,14 @@ def wordnet_questions(index: "Index", n: int = 80, *, pos: str | None = None, se
             each
             for each in senses[0].lemma_names()
             # Like beginnings are mostly spelling variants and derivations, which are too easy.
-            if f"{each}/{tag}" in places
-            and each[:4] != word[:4]
-            and wordnet.senses(each, tag)[0] == senses[0]
+            if f"{each}/{tag}" in places and each[:4] != word[:4] and wordnet.senses(each, tag)[0] == senses[0]
         ]
         if not synonyms or senses[0] in used:
             return None
         answer = rng.choice(synonyms)
         place, taken = places[f"{answer}/{tag}"], {*senses, *wordnet.senses(answer, tag)}
         alike = ranked[tag][max(place - _LIKE_FREQUENCY, 0) : place + _LIKE_FREQUENCY + 1]
-        unrelated = (
-            each for each in rng.sample(alike, len(alike)) if taken.isdisjoint(wordnet.senses(each, tag))
-        )
+        unrelated = (each for each in rng.sample(alike, len(alike)) if taken.isdisjoint(wordnet.senses(each, tag)))
         choices = [answer, *islice(unrelated, _DISTRACTORS)]
         if len(choices) <= _DISTRACTORS:
             return None
@@ -130,9 +121,7 @@ def wordnet_questions(index: "Index", n: int = 80, *, pos: str | None = None, se
         rng.shuffle(choices)
         return Question(word, [Word(each, tag) for each in choices], choices.index(answer))
 
-    made = list(
-        islice(filter(None, map(question, map(Word.parse, rng.sample(list(places), len(places))))), n)
-    )
+    made = list(islice(filter(None, map(question, map(Word.parse, rng.sample(list(places), len(places))))), n))
     if not made:
         raise DvindexError("No question can be made: the corpus has too few of WordNet's English synonyms.")
     if len(made) < n:

@@ -94,9 +94,7 @@ def _explain_gaps(space: Space, row: Row, missed: Sequence[Rating]) -> None:
         notes.warning(f"{place}: a correlation needs three covered pairs whose ratings and scores vary.")
 
 
-def _difference(
-    gold: statistics.Scores, first: statistics.Scores, second: statistics.Scores, seed: int
-) -> Row:
+def _difference(gold: statistics.Scores, first: statistics.Scores, second: statistics.Scores, seed: int) -> Row:
     pearson = statistics.pearson_t(gold, first, second)
     spearman = statistics.paired_bootstrap((gold, first, second), seed=seed)
     return {

@@ -170,8 +170,7 @@ def regression(gold: Scores, predictors: Mapping[str, Scores]) -> list[Row]:
         "f_p": finite(stats.f.sf(f, count, freedom)),
     }
     return [
-        {"space": name, "beta": float(beta), "t": finite(own), "p": finite(2 * stats.t.sf(abs(own), freedom))}
-        | model
+        {"space": name, "beta": float(beta), "t": finite(own), "p": finite(2 * stats.t.sf(abs(own), freedom))} | model
         for name, beta, own in zip(predictors, betas, t, strict=True)
     ]
 

@@ -22,9 +22,7 @@ class Taxonomy:
         listed = dict.fromkeys(sense for own in self.senses.values() for sense in own)
         number = {sense: i for i, sense in enumerate(listed)}
         self._numbers = {word: np.array([number[each] for each in own]) for word, own in self.senses.items()}
-        chains = [
-            [number.setdefault(each, len(number)) for each in wordnet.ancestors(sense)] for sense in listed
-        ]
+        chains = [[number.setdefault(each, len(number)) for each in wordnet.ancestors(sense)] for sense in listed]
         # Rows are padded with the last number, a root above everything, which has no information.
         self._ancestors = np.full((len(chains), max(map(len, chains), default=0) + 1), len(number), np.int32)
         for row, chain in zip(self._ancestors, chains, strict=True):

@@ -30,18 +30,14 @@ Judged = dict[str, list[Row]]  # for each target, a verdict on each neighbour, t
 
 
 class _Judge:
-    def __init__(
-        self, wordnet: WordNet, roget: Mapping[tuple[str, str | None], RogetPlaces], pos: str
-    ) -> None:
+    def __init__(self, wordnet: WordNet, roget: Mapping[tuple[str, str | None], RogetPlaces], pos: str) -> None:
         self.wordnet, self.roget, self.pos = wordnet, roget, pos
         self._above: dict[str, dict[Synset, int]] = {}
 
     def _ancestors(self, word: str) -> dict[Synset, int]:
         if word not in self._above:
             found = (
-                each
-                for sense in self.wordnet.senses(word, self.pos)
-                for each in self.wordnet.ancestors(sense).items()
+                each for sense in self.wordnet.senses(word, self.pos) for each in self.wordnet.ancestors(sense).items()
             )
             self._above[word] = dict(sorted(found, key=lambda each: -each[1]))  # the fewest links win
         return self._above[word]
@@ -60,10 +56,7 @@ class _Judge:
             row: Row = {name: links == i for i, name in enumerate(_LEVELS[: most + 1])}
             row["wordnet"] = links <= most
             if self.roget:
-                a, b = (
-                    self.roget.get((each, self.pos)) or self.roget.get((each, None))
-                    for each in (word, neighbour)
-                )
+                a, b = (self.roget.get((each, self.pos)) or self.roget.get((each, None)) for each in (word, neighbour))
                 row["roget_head"] = bool(a and b and a.heads & b.heads)
                 row["roget"] = row["roget_head"] or bool(a and b and a.sections & b.sections)
             rows.append(row | {"total": row["wordnet"] or row.get("roget", False)})
@@ -89,9 +82,7 @@ def thesaurus(
     for tag in tags:
         counts = wordnet.known(frequencies(index, tag), tag)
         chosen = (
-            _of_like_frequency(counts, corpus_size(index), targets)
-            if listed is None
-            else _among(listed, counts, tag)
+            _of_like_frequency(counts, corpus_size(index), targets) if listed is None else _among(listed, counts, tag)
         )
         if not chosen:
             continue
@@ -101,8 +92,7 @@ def thesaurus(
         lexicons = [space.vectors().lexicon for space in named.values()]
         pool = [word for word in counts if any(each.entries(word, tag) for each in lexicons)]
         drawn = {
-            word: [each for each in rng.sample(pool, min(len(pool), sizes[-1] + 1)) if each != word]
-            for word in chosen
+            word: [each for each in rng.sample(pool, min(len(pool), sizes[-1] + 1)) if each != word] for word in chosen
         }
         models.append(("random", {word: judge.verdicts(word, own) for word, own in drawn.items() if own}))
         for size in sizes:
@@ -121,9 +111,7 @@ def _of_like_frequency(counts: Mapping[str, int], tokens: int, n: int) -> list[s
 def _among(listed: Sequence[Word], counts: Mapping[str, int], pos: str) -> list[str]:
     words = dict.fromkeys(normalise(each) for each in listed if each.pos in (None, pos))
     if missing := [word for word in words if word not in counts]:
-        notes.warning(
-            f"Left out, as not a {pos.lower()} in both WordNet and the corpus: {some(missing, 10)}."
-        )
+        notes.warning(f"Left out, as not a {pos.lower()} in both WordNet and the corpus: {some(missing, 10)}.")
     return [word for word in words if word in counts]
 
 
@@ -142,18 +130,14 @@ def _rates(verdicts: Sequence[Row]) -> Row:
     return {name: mean([each[name] for each in verdicts if name in each]) for name in _FIGURES}
 
 
-def _summarise(
-    report: Report, labels: Row, words: Sequence[str], models: Sequence[tuple[str, Judged]]
-) -> None:
+def _summarise(report: Report, labels: Row, words: Sequence[str], models: Sequence[tuple[str, Judged]]) -> None:
     by_word: list[tuple[str, list[Row]]] = []
     for name, judged in models:
         kept = {word: judged.get(word, [])[: labels["neighbours"]] for word in words}
         pooled = [verdict for own in kept.values() for verdict in own]
         coverage = {"space": name, "words": len(words), "covered": len(judged), "pairs": len(pooled)}
         report.append(labels | coverage | _rates(pooled))
-        by_word.append(
-            (name, [labels | {"space": name, "word": word} | _rates(own) for word, own in kept.items()])
-        )
+        by_word.append((name, [labels | {"space": name, "word": word} | _rates(own) for word, own in kept.items()]))
     report.details["words"] += [row for _, rows in by_word[:-1] for row in rows]
     for (first, a), (second, b) in combinations(by_word[:-1], 2):
         row = labels | {"first": first, "second": second}

@@ -60,9 +60,7 @@ def _ensure_default(connection: Connection, definition: Definition, chosen: bool
 
 
 class _Ingest:
-    def __init__(
-        self, database: Database, connection: Connection, request: Request, workers: Workers
-    ) -> None:
+    def __init__(self, database: Database, connection: Connection, request: Request, workers: Workers) -> None:
         self.workers = workers
         self.database, self.request = database, request
         self.update = Update(database, connection)
@@ -138,19 +136,13 @@ class _Ingest:
 
     def _refuse(self, failed: Failed) -> None:
         path = failed.file.path
-        if (
-            isinstance(failed.error, NotCorpusError)
-            and failed.file.optional
-            and path not in self.ledger.paths
-        ):
+        if isinstance(failed.error, NotCorpusError) and failed.file.optional and path not in self.ledger.paths:
             self.rows[path] = outcome(path, "passed over")
             return
         if path == "-":
             failed.error.path = "standard input"
         self.errors.append(failed.error)
-        self.rows[path] = outcome(
-            path, "refused", note=str(InputError(failed.error.cause, failed.error.line))
-        )
+        self.rows[path] = outcome(path, "refused", note=str(InputError(failed.error.cause, failed.error.line)))
 
     def _settle(self, finished: list[tuple[Finished, Incoming]]) -> None:
         new, named = [], []
@@ -217,26 +209,18 @@ class _Ingest:
             documents = self.update.documents(sources) if metadata.table else {}
             for path, source in zip(paths, sources, strict=True):
                 names = [name for _, name in documents.get(source.source_id, ()) if name]
-                given[source.source_id] = metadata.updated(
-                    given.get(source.source_id, source.given), path, names
-                )
+                given[source.source_id] = metadata.updated(given.get(source.source_id, source.given), path, names)
         for source in new:
             source.given = given.pop(source.source_id, source.given)
         self.update.admit(new)
-        changed = {
-            source_id: each
-            for source_id, each in given.items()
-            if each != self.ledger.sources[source_id].given
-        }
+        changed = {source_id: each for source_id, each in given.items() if each != self.ledger.sources[source_id].given}
         self.update.change_given(changed)
         for path in paths if changed else ():
             if self.ledger.paths[path][0] in changed and self.rows[path]["status"] == "unchanged":
                 self.rows[path] |= {"status": "updated", "note": "new metadata"}
 
     def _warn_of_unknown_schemes(self) -> None:
-        unknown = [
-            path for path, row in self.rows.items() if row["scheme"] == UNKNOWN and row["status"] != "pruned"
-        ]
+        unknown = [path for path, row in self.rows.items() if row["scheme"] == UNKNOWN and row["status"] != "pruned"]
         if unknown:
             notes.warning(
                 f"The label scheme is unknown in {some(unknown, 3)}. The parse is stored, and counts in spaces "

@@ -38,9 +38,7 @@ def by_file(job: Job) -> Iterator[Iterator[Step]]:
         if part.suspects or any(file.is_stream or _text_size(file) > most_bytes for file in files):
             yield part.steps()
         else:
-            yield iter(
-                [Step(replace(part, known=set(), refused=set()).run, sum(file.size for file in files))]
-            )
+            yield iter([Step(replace(part, known=set(), refused=set()).run, sum(file.size for file in files))])
 
 
 def _text_size(file: SourceFile) -> int:
@@ -73,8 +71,7 @@ def _explained() -> Iterator[None]:
         ) from error
     except (CancelledError, OSError, distributed.client.ClosedClientError) as error:
         raise DvindexError(
-            "The connection to the Dask cluster was lost. "
-            "The index is intact, and the same command carries on."
+            "The connection to the Dask cluster was lost. The index is intact, and the same command carries on."
         ) from error
 
 
@@ -135,11 +132,7 @@ class Cluster:
             versions["The scheduler"] = error
         for who, version in versions.items():
             if version != VERSION:
-                has = (
-                    f"has dvindex {version}"
-                    if isinstance(version, str)
-                    else f"cannot import dvindex ({version})"
-                )
+                has = f"has dvindex {version}" if isinstance(version, str) else f"cannot import dvindex ({version})"
                 raise DvindexError(f"{who} {has}. The scheduler and every worker need dvindex {VERSION}.")
 
     def _on_every_worker(self, call: Callable[[], Any]) -> dict[str, Any]:

@@ -12,9 +12,7 @@ from dvindex.store.ledger import Source
 
 def count_doubts(parse: Parse, batch: Batch, scheme: Scheme, bounds: Array) -> list[dict[str, int]]:
     """For each file, given the sentences at which they begin and end."""
-    strange = [
-        label.lower() not in ("root", "_", "") and not scheme.known(label) for label in parse.relations
-    ]
+    strange = [label.lower() not in ("root", "_", "") and not scheme.known(label) for label in parse.relations]
     untagged = is_in(batch.types["pos"], ["X"]) & ~is_in(batch.types["tag"], ["X"])
     words = parse.starts[bounds]
     found = {

@@ -84,9 +84,7 @@ class _Import:
         self.new = [each for each in other.sources.values() if each.digest not in update.ledger.by_digest]
         self.new.sort(key=lambda source: (source.first_sentence, source.sentences))
         self.rejects: dict[int, list[Fault]] = {}
-        for source_id, *fault in other.connection.execute(
-            "SELECT source_id, line, cause FROM dv_rejects"
-        ).fetchall():
+        for source_id, *fault in other.connection.execute("SELECT source_id, line, cause FROM dv_rejects").fetchall():
             self.rejects.setdefault(source_id, []).append(Fault(*fault))
 
     def run(self) -> list[Row]:
@@ -168,9 +166,7 @@ class _Import:
         ]
         begins = run_starts(document)
         begins = begins[document[begins] != previous_document]
-        documents = dictionary(
-            self.other.connection, "dv_documents", "document_id", ["name", "meta"], document[begins]
-        )
+        documents = dictionary(self.other.connection, "dv_documents", "document_id", ["name", "meta"], document[begins])
         return Piece(
             batch,
             {},
@@ -187,6 +183,4 @@ class _Import:
 def _joined_metadata(theirs: str, ours: str) -> str:
     """Where both indexes give a document one key, ours stays."""
     first, second = json.loads(theirs), json.loads(ours)
-    return json.dumps(
-        {name: first.get(name, {}) | second.get(name, {}) for name in first | second}, sort_keys=True
-    )
+    return json.dumps({name: first.get(name, {}) | second.get(name, {}) for name in first | second}, sort_keys=True)

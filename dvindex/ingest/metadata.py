@@ -35,9 +35,7 @@ class Metadata:
         if table is not None:
             self._read(table)
         self._patterns = [
-            (name, re.compile(translate(name.replace("[", "[[]"))))
-            for name in self._rows
-            if re.search(r"[*?]", name)
+            (name, re.compile(translate(name.replace("[", "[[]")))) for name in self._rows if re.search(r"[*?]", name)
         ]
 
     def __bool__(self) -> bool:
@@ -63,9 +61,7 @@ class Metadata:
                 raise InputError(f"the {header[key]!r} cell is empty", line, str(path))
             row = self._rows.setdefault(cells[key].replace("\\", "/").removeprefix("./").casefold(), {})
             if clash := next((name for name in values if row.get(name, values[name]) != values[name]), None):
-                raise InputError(
-                    f"{cells[key]!r} was given another {clash} on an earlier line", line, str(path)
-                )
+                raise InputError(f"{cells[key]!r} was given another {clash} on an earlier line", line, str(path))
             row |= values
 
     def _matching(self, names: list[str]) -> dict[str, str]:
@@ -80,10 +76,7 @@ class Metadata:
         """A source's stored metadata with ours laid over it."""
         old: dict[str, dict[str, str]] = json.loads(given)
         for_all = self.pairs | (self._matching(_names_of(path)) if self._rows else {})
-        new = {
-            name: {key: value for key, value in meta.items() if key not in for_all}
-            for name, meta in old.items()
-        }
+        new = {name: {key: value for key, value in meta.items() if key not in for_all} for name, meta in old.items()}
         new.setdefault(EVERY_DOCUMENT, {}).update(for_all)
         for name in documents:
             new.setdefault(name, {}).update(self._matching([name]))

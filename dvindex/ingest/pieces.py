@@ -117,9 +117,7 @@ def _piece(task: Task, parse: Parse, scheme: str, paths: list[str], firsts: Arra
         share = _share_of(firsts, fault.line)
         shares[share].rejects.append(Fault(fault.line - int(firsts[share]) + 1, fault.cause))
     owners = np.searchsorted(firsts, to_numpy(parse.documents["line"]), "right") - 1
-    return Piece(
-        batch, count_all(batch, task.countings), shares, parse.documents.drop_columns("line"), owners
-    )
+    return Piece(batch, count_all(batch, task.countings), shares, parse.documents.drop_columns("line"), owners)
 
 
 def _share_of(firsts: Array, line: int) -> int:
@@ -130,16 +128,12 @@ def _refusal(fault: Fault, first_line: int = 1) -> InputError:
     return InputError(f"{fault.cause} (--skip-invalid leaves bad sentences out)", fault.line - first_line + 1)
 
 
-def read_block(
-    task: Task, file: SourceFile, reader: Reader, scheme: str, block: bytes, repeated: int
-) -> list[Event]:
+def read_block(task: Task, file: SourceFile, reader: Reader, scheme: str, block: bytes, repeated: int) -> list[Event]:
     """One block of a large file, whose first lines may repeat the block before."""
     return read_part(task, file, scheme, lambda: _parse(reader, block, np.ones(1)), repeated)
 
 
-def read_part(
-    task: Task, file: SourceFile, scheme: str, read: Callable[[], Parse], repeated: int = 0
-) -> list[Event]:
+def read_part(task: Task, file: SourceFile, scheme: str, read: Callable[[], Parse], repeated: int = 0) -> list[Event]:
     try:
         parse = read()
         if parse.faults and not task.options.skip_invalid:

@@ -51,9 +51,7 @@ class Request:
         return replace(self.options, **kept | self.options.recorded())
 
     def vanished(self, ledger: Ledger) -> list[str]:
-        within = (
-            path for path in ledger.paths if any(is_within(path, folder) for folder in self.pruned_folders)
-        )
+        within = (path for path in ledger.paths if any(is_within(path, folder) for folder in self.pruned_folders))
         return sorted(filter(has_vanished, within))
 
 

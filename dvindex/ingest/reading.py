@@ -88,11 +88,7 @@ class Job:
                     text = stream.begin(head)
                     reader = self._reader(file, text)
                     is_prose = isinstance(reader, prose.Prose)
-                    if (
-                        not stream.finished
-                        or not reader.packs
-                        or (is_prose and len(text) > prose.BLOCK_BYTES)
-                    ):
+                    if not stream.finished or not reader.packs or (is_prose and len(text) > prose.BLOCK_BYTES):
                         yield from self._large_file(file, stream, reader, text)
                         continue
                     packs.setdefault(reader, []).append(Member(file, stream.digest, text))
@@ -121,14 +117,10 @@ class Job:
             work = Parsing if isinstance(reader, prose.Prose) else partial
             yield Step(work(read_pack, self.task, reader, members), sum(each.file.size for each in members))
 
-    def _large_file(
-        self, file: SourceFile, stream: streams.Stream, reader: Reader, text: bytes
-    ) -> Iterator[Step]:
+    def _large_file(self, file: SourceFile, stream: streams.Stream, reader: Reader, text: bytes) -> Iterator[Step]:
         scheme, position = probe_scheme(self.task, reader, text), 0
         is_prose = isinstance(reader, prose.Prose)
-        blocks = (
-            stream.small_blocks(text, reader, prose.BLOCK_BYTES) if is_prose else stream.blocks(text, reader)
-        )
+        blocks = stream.small_blocks(text, reader, prose.BLOCK_BYTES) if is_prose else stream.blocks(text, reader)
         work = Parsing if is_prose else partial
         for block, repeated in blocks:
             if file.path in self.refused:

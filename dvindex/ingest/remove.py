@@ -24,11 +24,7 @@ def remove_paths(update: Update, paths: Iterable[StrPath]) -> list[Row]:
     rows = []
     for path, source in sources.items():
         others = ledger.names[source.source_id]
-        rows.append(
-            outcome(
-                path, "removed", source, f"its content still counts, as {min(others)}" if others else None
-            )
-        )
+        rows.append(outcome(path, "removed", source, f"its content still counts, as {min(others)}" if others else None))
     update.commit()
     return rows
 

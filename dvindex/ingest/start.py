@@ -39,8 +39,7 @@ def make_request(
 
 def _paths_or_docs(inputs: Sequence[StrPath | Iterable[Any]]) -> tuple[list[StrPath], Iterable[Any] | None]:
     items: Iterable[Any] = itertools.chain.from_iterable(
-        [each] if isinstance(each, str | os.PathLike) or hasattr(each, "to_array") else each
-        for each in inputs
+        [each] if isinstance(each, str | os.PathLike) or hasattr(each, "to_array") else each for each in inputs
     )
     first = list(itertools.islice(items, 1))
     if first and hasattr(first[0], "to_array"):
@@ -88,10 +87,6 @@ def _unchanged(database: Database, request: Request, preset: str | None) -> list
         return None
     with database.reading() as connection:
         ledger = Ledger(connection)
-        if (
-            request.changed(ledger)
-            or request.vanished(ledger)
-            or (preset and preset != default_preset(connection))
-        ):
+        if request.changed(ledger) or request.vanished(ledger) or (preset and preset != default_preset(connection)):
             return None
     return [outcome(file.path, "unchanged", ledger.source_at(file.path)) for file in request.files]

@@ -33,9 +33,7 @@ class Update:
         """Each source's documents, as id and name."""
         found = defaultdict(list)
         query = "SELECT source_id, document_id, name FROM dv_documents WHERE source_id IN (SELECT unnest(?))"
-        for source_id, *document in self.connection.execute(
-            query, [[each.source_id for each in sources]]
-        ).fetchall():
+        for source_id, *document in self.connection.execute(query, [[each.source_id for each in sources]]).fetchall():
             found[source_id].append(tuple(document))
         return found
 

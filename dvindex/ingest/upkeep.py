@@ -18,8 +18,7 @@ from dvindex.store.runs import TABLES, fold_runs
 def check_index(connection: Connection) -> list[dict[str, object]]:
     """One row for each thing checked, with the number of differences found."""
     rows = [
-        {"check": name, "differences": count}
-        for name, count in connection.execute(schema.sql_text("check")).fetchall()
+        {"check": name, "differences": count} for name, count in connection.execute(schema.sql_text("check")).fetchall()
     ]
     if any(row["differences"] for row in rows):
         return rows
@@ -62,9 +61,7 @@ def compact_index(database: Database) -> dict[str, object]:
 
     def copy() -> None:
         connection.execute("CHECKPOINT old")
-        connection.execute(
-            f"ATTACH {_quoted(draft)} AS new (TYPE duckdb, STORAGE_VERSION '{schema.STORAGE}')"
-        )
+        connection.execute(f"ATTACH {_quoted(draft)} AS new (TYPE duckdb, STORAGE_VERSION '{schema.STORAGE}')")
         connection.execute("COPY FROM DATABASE old TO new; CHECKPOINT new")
 
     with database.explained(), database.patiently(attach) as connection:

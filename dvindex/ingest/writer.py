@@ -67,9 +67,7 @@ class Writer:
         self._whole: list[Piece] = []
         self._current: list[Piece] = []
         self._spilled = False
-        self._next_source, self._next_sentence, self._next_document = (
-            one(connection, query) for query in _NEXT_IDS
-        )
+        self._next_source, self._next_sentence, self._next_document = (one(connection, query) for query in _NEXT_IDS)
 
     def take(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -194,24 +192,20 @@ class Writer:
         lacking = (sizes > 0) & np.array([incoming.document_id is None for incoming in files])
         lacking[owner[begin == bounds[owner]]] = False
         implied = np.flatnonzero(lacking)
-        unnamed = pa.table(
-            {"name": pa.nulls(len(implied), pa.string()), "meta": pa.nulls(len(implied), META)}
-        )
+        unnamed = pa.table({"name": pa.nulls(len(implied), pa.string()), "meta": pa.nulls(len(implied), META)})
         owner, begin = np.concatenate([implied, owner]), np.concatenate([bounds[implied], begin])
         order = np.lexsort((begin, owner))
         owner, begin = owner[order], begin[order]
         ids = self._next_document + np.arange(len(order))
         self._next_document += len(order)
-        documents = pa.concat_tables(
-            [unnamed, piece.documents.select(["name", "meta"]).cast(unnamed.schema)]
-        ).take(order)
+        documents = pa.concat_tables([unnamed, piece.documents.select(["name", "meta"]).cast(unnamed.schema)]).take(
+            order
+        )
         source_ids = np.array([self._source(incoming).source_id for incoming in files])
         documents = documents.append_column("document_id", pa.array(ids)).append_column(
             "source_id", pa.array(source_ids[owner])
         )
-        of_sentence = np.append(files[0].document_id or 0, ids)[
-            np.searchsorted(begin, np.arange(bounds[-1]), "right")
-        ]
+        of_sentence = np.append(files[0].document_id or 0, ids)[np.searchsorted(begin, np.arange(bounds[-1]), "right")]
         for index, document_id in dict(zip(owner.tolist(), ids.tolist(), strict=True)).items():
             files[index].document_id = document_id
         return documents, of_sentence

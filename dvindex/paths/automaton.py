@@ -26,9 +26,7 @@ class Program:
     def __init__(self, templates: tuple[Template, ...], value: str) -> None:
         self.templates, self.value = templates, value
         self.scale = common_scale(each.weight * path_value(value, len(each.steps)) for each in templates)
-        self.last_steps = sum(
-            1 << self.bit(number, len(each.steps) - 1) for number, each in enumerate(templates)
-        )
+        self.last_steps = sum(1 << self.bit(number, len(each.steps) - 1) for number, each in enumerate(templates))
         self._patterns: dict[str, dict[str, int]] = {"before": {}, "after": {}, DOWN: {}, UP: {}}
         for number, template in enumerate(templates):
             for depth, step in enumerate(template.steps):
@@ -96,14 +94,11 @@ class Automaton:
         self.next = np.array(table, np.int32).reshape(len(table), len(symbols))
         self.goes_on = np.asarray((self.next >= 0).any(axis=1))
         self.winners = [
-            max(program.completed(state.steps), key=lambda each: each.weight, default=None)
-            for state in self.states
+            max(program.completed(state.steps), key=lambda each: each.weight, default=None) for state in self.states
         ]
         self.values = np.array(
             [
-                int(winner.weight * path_value(program.value, length, state.rank) * program.scale)
-                if winner
-                else 0
+                int(winner.weight * path_value(program.value, length, state.rank) * program.scale) if winner else 0
                 for winner, length, state in zip(self.winners, self.lengths, self.states, strict=True)
             ],
             np.int64,

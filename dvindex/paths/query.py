@@ -11,13 +11,9 @@ def walk_query(automaton: Automaton, with_arcs: bool = False) -> str:
     states, symbols = np.nonzero(automaton.next[1:] >= 0)
     rows = [
         f"({state}, {symbol}, {following}, {str(bool(automaton.goes_on[following])).lower()})"
-        for state, symbol, following in zip(
-            states + 1, symbols, automaton.next[states + 1, symbols], strict=True
-        )
+        for state, symbol, following in zip(states + 1, symbols, automaton.next[states + 1, symbols], strict=True)
     ]
-    transitions = (
-        ",\n        ".join(", ".join(rows[i : i + 5]) for i in range(0, len(rows), 5)) or "(0, 0, 0, false)"
-    )
+    transitions = ",\n        ".join(", ".join(rows[i : i + 5]) for i in range(0, len(rows), 5)) or "(0, 0, 0, false)"
     # The words between the start and the end, latest first: a path never visits one twice.
     between = [f"back{i}" for i in range(1, longest - 1)]
     arcs = [f"arc{i}" for i in range(longest if with_arcs else 0)]

@@ -75,9 +75,7 @@ class _Line(NamedTuple):
     def error(self, column: int, cause: str) -> InputError:
         start = max(0, column - 80)
         shown = self.code[start : column + 80].replace("\t", " ")
-        return InputError(
-            f"column {column + 1}: {cause}\n    {shown}\n    {' ' * (column - start)}^", self.number
-        )
+        return InputError(f"column {column + 1}: {cause}\n    {shown}\n    {' ' * (column - start)}^", self.number)
 
     def template(self) -> Template:
         path = _PATH.search(self.code)

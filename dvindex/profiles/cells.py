@@ -76,17 +76,13 @@ def _paths_in(
     graph = Graph(batch, counting)
     walker = walker_for(graph)
     terms, type_target, type_context = word_terms(graph)
-    is_target = to_numpy(
-        pc.and_(pc.equal(terms["word"], str(target)), pc.equal(terms["pos"], target.pos or ""))
-    )[type_target]
-    contexts = flat(
-        pc.if_else(pc.equal(terms["pos"], ""), terms["word"], join(terms["word"], "/", terms["pos"]))
-    )
+    is_target = to_numpy(pc.and_(pc.equal(terms["word"], str(target)), pc.equal(terms["pos"], target.pos or "")))[
+        type_target
+    ]
+    contexts = flat(pc.if_else(pc.equal(terms["pos"], ""), terms["word"], join(terms["word"], "/", terms["pos"])))
     for found in walker.paths(with_arcs=True):
         kept = is_target.take(batch.type.take(found.start))
-        paths = Paths(
-            found.start[kept], found.end[kept], found.state[kept], [arcs[kept] for arcs in found.arcs]
-        )
+        paths = Paths(found.start[kept], found.end[kept], found.state[kept], [arcs[kept] for arcs in found.arcs])
         if not len(paths.start):
             continue
         labels = contexts.take(type_context[batch.type[paths.end]])
@@ -114,10 +110,6 @@ def _paths_in(
         )
         if basis is not None:
             wanted = {normalise(basis, counting.keep_case)}
-            spelt = [
-                label
-                for label in labels.unique().to_pylist()
-                if normalise(label, counting.keep_case) in wanted
-            ]
+            spelt = [label for label in labels.unique().to_pylist() if normalise(label, counting.keep_case) in wanted]
             table = table.filter(pc.is_in(labels, pa.array(spelt, pa.string())))
         yield table

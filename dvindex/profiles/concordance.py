@@ -30,11 +30,7 @@ class Arcs(NamedTuple):
 def subcorpus_arrays(tokens: dict[str, Array], sentence_ids: Array | None) -> dict[str, Array]:
     """Which sentences belong, and each word's tokens and edges within them."""
     starts, size = tokens["starts"], len(tokens["word_tag"])
-    inside = (
-        np.ones(len(starts) - 1, bool)
-        if sentence_ids is None
-        else np.isin(tokens["sentence_id"], sentence_ids)
-    )
+    inside = np.ones(len(starts) - 1, bool) if sentence_ids is None else np.isin(tokens["sentence_id"], sentence_ids)
     counts, edges = np.zeros(size, np.int64), np.zeros(size, np.int64)
     for first in range(0, len(inside), 1 << 16):
         bounds = starts[first : first + (1 << 16) + 1]
@@ -66,8 +62,7 @@ class Concordance:
         for start in range(0, len(values) if words else 0, _SCAN):
             part = values[start : start + _SCAN]
             found.append(
-                start
-                + np.flatnonzero(part == words[0] if len(words) == 1 else np.isin(part, words, kind="sort"))
+                start + np.flatnonzero(part == words[0] if len(words) == 1 else np.isin(part, words, kind="sort"))
             )
         tokens = np.concatenate(found)
         return tokens[self.arrays["inside"][self.sentence_of(tokens)]] if self.is_subcorpus else tokens
@@ -95,9 +90,7 @@ class Concordance:
         relations = Strings(self.arrays, "relation")
         labels = [i for i in range(len(relations)) if relations[i] == wanted.lstrip("<>")]
         if not labels:
-            own = [
-                headings[i] for i in np.argsort(-np.bincount(arcs.heading))[: len(np.unique(arcs.heading))]
-            ]
+            own = [headings[i] for i in np.argsort(-np.bincount(arcs.heading))[: len(np.unique(arcs.heading))]]
             raise DvindexError(f"Unknown relation {relation!r}. This word has: {some(own)}.")
         fitting = marked(len(relations), np.array(labels))[arcs.label >> 1]
         return fitting & (arcs.upwards == (wanted[0] == "<")) if wanted[0] in "<>" else fitting

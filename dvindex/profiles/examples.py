@@ -32,9 +32,7 @@ class Paging(NamedTuple):
     def choose(self, total: int) -> Array:
         if self.sample is None:
             return np.arange(self.offset, total if self.n is None else min(total, self.offset + self.n))
-        drawn = np.sort(
-            np.random.default_rng(self.seed).choice(total, min(self.sample, total), replace=False)
-        )
+        drawn = np.sort(np.random.default_rng(self.seed).choice(total, min(self.sample, total), replace=False))
         return drawn[self.offset :][: self.n]
 
 
@@ -48,17 +46,11 @@ def hits_at(concordance: Concordance, *tokens: Array) -> list[Hit]:
 def _among(column: str, ids: Sequence[int]) -> str:
     """A short list as constants, which lets DuckDB skip every block that has none of them."""
     listed = ", ".join(map(str, ids)) or "NULL"
-    return (
-        f"{column} IN ({listed})"
-        if len(ids) <= 50
-        else f"{column} IN (SELECT unnest('[{listed}]'::BIGINT[]))"
-    )
+    return f"{column} IN ({listed})" if len(ids) <= 50 else f"{column} IN (SELECT unnest('[{listed}]'::BIGINT[]))"
 
 
 def _fetch(connection: Connection, table: str, key: str, columns: str, ids: set[int]) -> dict[int, Any]:
-    rows = connection.execute(
-        f"SELECT {key}, {columns} FROM {table} WHERE {_among(key, sorted(ids))}"
-    ).fetchall()
+    rows = connection.execute(f"SELECT {key}, {columns} FROM {table} WHERE {_among(key, sorted(ids))}").fetchall()
     return {row[0]: row[1:] for row in rows}
 
 
@@ -88,10 +80,7 @@ def _contraction(text: str, place: int, forms: list[str], index: int) -> tuple[i
         following = forms[index + count]
         if text[stop:].lstrip().startswith(following):
             return stop, count
-        if (
-            not following[0].isalnum()
-            and (glued := text.find(following, place + 1, stop + len(following))) >= 0
-        ):
+        if not following[0].isalnum() and (glued := text.find(following, place + 1, stop + len(following))) >= 0:
             return glued, count
     return stop, min(2, len(forms) - index)
 
@@ -107,9 +96,7 @@ def render(connection: Connection, concordance: Concordance, hits: Sequence[Hit]
         "types, links, text, meta['sent_id'], document_id",
         set(ids),
     )
-    forms = _fetch(
-        connection, "dv_types", "type_id", "form", {each for row in sentences.values() for each in row[0]}
-    )
+    forms = _fetch(connection, "dv_types", "type_id", "form", {each for row in sentences.values() for each in row[0]})
     links = _fetch(
         connection,
         "dv_links",
@@ -129,9 +116,7 @@ def render(connection: Connection, concordance: Concordance, hits: Sequence[Hit]
         types, own_links, text, sent_id, document_id = sentences[sentence_id]
         text, spans = _spans([forms[each][0] for each in types], [links[each][0] for each in own_links], text)
         particles = [
-            i
-            for i, each in enumerate(own_links, 1)
-            if links[each][1] == "prt" and i + links[each][2] in hit.positions
+            i for i, each in enumerate(own_links, 1) if links[each][1] == "prt" and i + links[each][2] in hit.positions
         ]
         source, document, first_sentence = documents[document_id]
         start, end = spans[hit.positions[0] - 1]

@@ -21,9 +21,7 @@ class SketchOptions:
     relation: str | None
 
 
-def _lines(
-    connection: Connection, concordance: Concordance, word: int, options: SketchOptions
-) -> dict[str, Array]:
+def _lines(connection: Connection, concordance: Concordance, word: int, options: SketchOptions) -> dict[str, Array]:
     """All of a word's lines, in order of `key`, which holds the heading and the collocate."""
     arcs, arrays = concordance.arcs(word), concordance.arrays
     in_heading = np.bincount(arcs.heading)
@@ -48,9 +46,7 @@ def _lines(
 
 def _best(lines: dict[str, Array], options: SketchOptions) -> Array:
     """The best n lines under each heading."""
-    kept = np.flatnonzero(
-        (lines["frequency"] >= options.min_frequency) & (lines["documents"] >= options.min_documents)
-    )
+    kept = np.flatnonzero((lines["frequency"] >= options.min_frequency) & (lines["documents"] >= options.min_documents))
     heading = lines["key"][kept] >> 32
     order = np.lexsort((-lines["score"][kept], heading))
     rank = np.arange(len(kept)) - np.searchsorted(heading, heading[order])
@@ -64,18 +60,14 @@ def _named(concordance: Concordance, key: int) -> dict[str, Any]:
 
 def _figures(lines: dict[str, Array], index: int | None, prefix: str = "") -> dict[str, Any]:
     absent = {"frequency": 0, "documents": 0, "score": None, "passive": None}
-    return {
-        prefix + name: value if index is None else lines[name][index].item() for name, value in absent.items()
-    }
+    return {prefix + name: value if index is None else lines[name][index].item() for name, value in absent.items()}
 
 
 def _in_reading_order(rows: list[dict[str, Any]], sizes: dict[str, int]) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: (place_of(row["relation"]), -sizes[row["relation"]], row["relation"]))
 
 
-def sketch(
-    connection: Connection, concordance: Concordance, word: int, options: SketchOptions
-) -> list[dict[str, Any]]:
+def sketch(connection: Connection, concordance: Concordance, word: int, options: SketchOptions) -> list[dict[str, Any]]:
     lines = _lines(connection, concordance, word, options)
     rows: list[dict[str, Any]] = [
         _named(concordance, int(lines["key"][i]))

@@ -20,9 +20,7 @@ def build_tokens(connection: Connection, view: Counting, with_edges: bool) -> di
     `word` is each token's number in the lexicon. With edges, `head` is the offset of its canonical head,
     `head_word` that head's number or -1, and `label` twice its relation's number, plus 1 if it is passive.
     """
-    types = dictionary(
-        connection, "dv_types", "type_id", ["form", "lemma", "phrasal", "pos", "canonical_pos"]
-    )
+    types = dictionary(connection, "dv_types", "type_id", ["form", "lemma", "phrasal", "pos", "canonical_pos"])
     pos = types["canonical_pos" if view.graph == "canonical" else "pos"]
     codes, words = encode_rows(pa.table({"word": spellings(types, view), "pos": pos}))
     order = to_numpy(pc.sort_indices(words, [("word", "ascending"), ("pos", "ascending")])).astype(np.int64)

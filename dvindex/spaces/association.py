@@ -7,9 +7,7 @@ from dvindex.store.database import Connection, registered
 from dvindex.store.schema import sql_text
 
 
-def associate(
-    connection: Connection, measure: str, cells: dict[str, Array], total: float, scale: int = 1
-) -> Array:
+def associate(connection: Connection, measure: str, cells: dict[str, Array], total: float, scale: int = 1) -> Array:
     """`cells` has k, r and c as in measures.sql, and for lin-mi r_in_relation and n_in_relation."""
     if not len(cells["k"]):
         return np.zeros(0)

@@ -46,21 +46,15 @@ def relation_terms(walker: WindowWalker | TemplateWalker, paths: Paths) -> tuple
         return paths.state, strings([f"{UP if each < 0 else DOWN}{abs(each)}{end}" for each in offsets])
     graph, edges = walker.graph, walker.edges
     # Tables with a last entry for -1, which is no arc.
-    label = np.concatenate(
-        [edges.relation, edges.relation + len(graph.relations), [2 * len(graph.relations)]]
-    )
+    label = np.concatenate([edges.relation, edges.relation + len(graph.relations), [2 * len(graph.relations)]])
     labels = [direction + relation for direction in (DOWN, UP) for relation in graph.relations]
     steps = [label.take(arcs) for arcs in paths.arcs[::-1]]
     tags = []
     if basis == "path-word":
         tag, tag_names = encode(graph.pos)
-        reached = np.append(
-            tag[graph.batch.type[np.concatenate([edges.dependent, edges.head])]], len(tag_names)
-        )
+        reached = np.append(tag[graph.batch.type[np.concatenate([edges.dependent, edges.head])]], len(tag_names))
         tags = [reached.take(arcs) for arcs in paths.arcs[::-1]]
-    groups = [
-        winner.group if winner and basis != "path-word" else None for winner in walker.automaton.winners
-    ]
+    groups = [winner.group if winner and basis != "path-word" else None for winner in walker.automaton.winners]
     group_code, group_names = encode(strings(groups))
     codes, example = group([*steps, *tags, group_code.take(paths.state)])
 
@@ -68,9 +62,7 @@ def relation_terms(walker: WindowWalker | TemplateWalker, paths: Paths) -> tuple
     for index, step in enumerate(steps):
         text = join(text, strings([f",{each}" for each in labels] + [""]).take(step[example]))
         if tags:
-            text = join(
-                text, pa.concat_arrays([join(":", tag_names), strings([""])]).take(tags[index][example])
-            )
+            text = join(text, pa.concat_arrays([join(":", tag_names), strings([""])]).take(tags[index][example]))
     text = pc.utf8_slice_codeunits(text, 1)
     grouped = join(pc.utf8_slice_codeunits(text, 0, 1), group_names.take(group_code[paths.state[example]]))
     return codes, join(pc.coalesce(grouped, text), end)

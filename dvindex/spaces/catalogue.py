@@ -42,16 +42,12 @@ def read_catalogue(connection: Connection) -> Catalogue:
         SELECT space, s.definition, counts_id, scale
         FROM dv_spaces AS s JOIN dv_parts USING (space) JOIN dv_countings USING (counts_id) ORDER BY space, part"""
     for name, definition, counts_id, scale in connection.execute(query).fetchall():
-        spaces.setdefault(name, StoredSpace(Definition.from_json(definition), [])).parts.append(
-            Part(counts_id, scale)
-        )
+        spaces.setdefault(name, StoredSpace(Definition.from_json(definition), [])).parts.append(Part(counts_id, scale))
     return Catalogue(fingerprint, revision, spaces)
 
 
 def read_countings(connection: Connection, outdated: bool = False) -> dict[int, Counting]:
-    rows = connection.execute(
-        "SELECT counts_id, definition, version FROM dv_countings ORDER BY counts_id"
-    ).fetchall()
+    rows = connection.execute("SELECT counts_id, definition, version FROM dv_countings ORDER BY counts_id").fetchall()
     return {
         counts_id: Counting.from_dict(json.loads(definition))
         for counts_id, definition, version in rows

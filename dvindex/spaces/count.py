@@ -42,9 +42,7 @@ def count_batch(batch: Batch, counting: Counting) -> Counts:
             relation = codes + sum(map(len, terms))
             terms.append(pa.table({"word": texts, "pos": pa.repeat("", len(texts))}))
         states |= marked(len(states), paths.state)
-        cells.append(
-            [target.take(paths.start), relation, context.take(paths.end), walker.values.take(paths.state)]
-        )
+        cells.append([target.take(paths.start), relation, context.take(paths.end), walker.values.take(paths.state)])
         waiting += len(relation)
         if waiting > _TALLY_PATHS:
             cells, waiting = [_summed(cells)], 0

@@ -147,10 +147,7 @@ class Definition:
     def to_dict(self) -> dict[str, Any]:
         named = {"preset": self.preset, "context": self.context}
         return (
-            named
-            | asdict(self.counting)
-            | asdict(self.weighting)
-            | {"beside": [asdict(part) for part in self.beside]}
+            named | asdict(self.counting) | asdict(self.weighting) | {"beside": [asdict(part) for part in self.beside]}
         )
 
     @classmethod

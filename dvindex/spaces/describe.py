@@ -26,10 +26,7 @@ _PLAIN = {
     "direct": "all direct dependencies of content words",
     "near": "all direct dependencies of content words, and two-step paths over content words",
     "edges": "all direct dependencies, with prepositions collapsed",
-    **{
-        size: f"the paths of Padó and Lapata's (2007) {size} context"
-        for size in ("minimum", "medium", "maximum")
-    },
+    **{size: f"the paths of Padó and Lapata's (2007) {size} context" for size in ("minimum", "medium", "maximum")},
 }
 _ASSOCIATIONS = {
     "frequency": "raw frequency",
@@ -61,9 +58,7 @@ _SIMILARITIES = {
 def describe(connection: Connection, name: str, definition: Definition) -> dict[str, Any]:
     catalogue, counting = read_catalogue(connection), definition.counting
     sums = "SELECT coalesce(sum(tokens), 0) FROM dv_target_sums WHERE counts_id = ?"
-    threshold = definition.weighting.threshold(
-        one(connection, sums, catalogue.space(name).parts[0].counts_id)
-    )
+    threshold = definition.weighting.threshold(one(connection, sums, catalogue.space(name).parts[0].counts_id))
     tokens = int(select_sentences(connection, counting.where)[1].sum())
     parts = [_counted(counting, definition.context), *(_counted(part, "") for part in definition.beside)]
     sentences = [
@@ -96,16 +91,14 @@ def _counted(counting: Counting, context: str) -> str:
 def _weighted(weighting: Weighting) -> list[str]:
     return [
         f"Cells were weighted by {_ASSOCIATIONS[weighting.association]}",
-        f", with context frequencies raised to the power {weighting.smoothing:g}"
-        * (weighting.smoothing != 1),
+        f", with context frequencies raised to the power {weighting.smoothing:g}" * (weighting.smoothing != 1),
         f", shifted by ln {weighting.shift:g}" * (weighting.shift != 1),
         f", without {len(weighting.stop_words):,} stop words" * bool(weighting.stop_words),
         f", keeping the {weighting.dimensions:,} most frequent columns" * bool(weighting.dimensions),
         f". The matrix was reduced by SVD to {weighting.svd} dimensions" * bool(weighting.svd),
         f" less the first {weighting.svd_skip}" * bool(weighting.svd_skip),
         f", with singular values to the power {weighting.svd_exponent:g}" * bool(weighting.svd),
-        f" and rows weighted by frequency to the power {weighting.svd_row_weight:g}"
-        * bool(weighting.svd_row_weight),
+        f" and rows weighted by frequency to the power {weighting.svd_row_weight:g}" * bool(weighting.svd_row_weight),
         f". Words were compared by {_SIMILARITIES[weighting.similarity]}.",
     ]
 

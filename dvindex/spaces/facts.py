@@ -30,8 +30,7 @@ def add_counts(connection: Connection, counts: dict[int, Sequence[Counts]], sign
         ids = [next(all_ids) for _ in parts]
         size = max(int(each.max()) for each in ids) + 1
         keys = [
-            np.concatenate([own.take(part.keys[i]) for part, own in zip(parts, ids, strict=True)])
-            for i in range(3)
+            np.concatenate([own.take(part.keys[i]) for part, own in zip(parts, ids, strict=True)]) for i in range(3)
         ]
         (target, relation, context), count = tally(keys, np.concatenate([part.count for part in parts]))
         count *= sign
@@ -86,9 +85,7 @@ def count_ranges(
     connection: Connection, countings: dict[int, Counting], ranges: Sequence[range], sign: int = 1
 ) -> None:
     for counts_id, counting in countings.items() if ranges else ():
-        count_stored(
-            connection, counts_id, counting, select_sentences(connection, counting.where, ranges), sign
-        )
+        count_stored(connection, counts_id, counting, select_sentences(connection, counting.where, ranges), sign)
 
 
 def shadow_counts(connection: Connection) -> str:

@@ -29,9 +29,7 @@ class Graph:
         self._extra = extra.flatten()
         self._extra_starts = batch.starts[to_numpy(pc.list_parent_indices(extra))] - 1
         codes, labels = encode(batch.links["canonical" if self.canonical else "relation"])
-        again, relations = encode(
-            pa.concat_arrays([labels, self._extra.field("relation"), strings(["prep"])])
-        )
+        again, relations = encode(pa.concat_arrays([labels, self._extra.field("relation"), strings(["prep"])]))
         self._codes = np.concatenate([again[codes], again[len(labels) :]])
         self.relations: list[str] = relations.to_pylist()
 
@@ -49,8 +47,7 @@ class Graph:
         # The canonical graph may correct a universal tag, and then the file's must not match.
         given = types["pos"].take(example).to_pylist()
         return codes, [
-            (pos, *(tag for tag in own if tag and tag != old))
-            for old, pos, *own in zip(given, *columns, strict=True)
+            (pos, *(tag for tag in own if tag and tag != old)) for old, pos, *own in zip(given, *columns, strict=True)
         ]
 
     @cached_property
@@ -67,9 +64,7 @@ class Graph:
         """The edges whose relation is wanted."""
         batch, links = self.batch, self.batch.links
         own = self._codes[: len(links)]
-        kinds = [
-            (to_numpy(links["canonical_head" if self.canonical else "head"]) * ~self.joined_particles(), own)
-        ]
+        kinds = [(to_numpy(links["canonical_head" if self.canonical else "head"]) * ~self.joined_particles(), own)]
         if self.canonical:
             kinds.append((to_numpy(links["governor"]), np.full(len(links), self._codes[-1])))
         found = []
@@ -78,9 +73,7 @@ class Graph:
             link = batch.link.take(dependent)
             found.append((dependent + offset.take(link), dependent, relation.take(link)))
         if len(self._extra) and not self.canonical:
-            head, dependent = (
-                self._extra_starts + to_numpy(self._extra.field(end)) for end in ("head", "dependent")
-            )
+            head, dependent = (self._extra_starts + to_numpy(self._extra.field(end)) for end in ("head", "dependent"))
             found.append((head, dependent, self._codes[len(links) : -1]))
         return Edges(*(np.concatenate(column) for column in zip(*found, strict=True)))
 
@@ -89,7 +82,5 @@ def spellings(types: pa.Table, counting: Counting) -> pa.Array:
     words = types["form" if counting.targets == "form" else "lemma"]
     if counting.joins_particles:
         joined = ~is_in(types["phrasal"], [""])
-        words = pc.replace_with_mask(
-            flat(words), joined, pc.cast(flat(types["phrasal"]).filter(joined), pa.string())
-        )
+        words = pc.replace_with_mask(flat(words), joined, pc.cast(flat(types["phrasal"]).filter(joined), pa.string()))
     return normalised(words, counting.keep_case)

@@ -30,6 +30,4 @@ def counted_words(connection: Connection, counts_id: int, threshold: int = 1) ->
         SELECT target, word, pos, tokens FROM ({summed("dv_target_sums", f"counts_id = {counts_id}")})
         JOIN dv_terms ON term_id = target WHERE tokens >= {threshold} ORDER BY word, pos"""
     words = fetch(connection, query)
-    return packed_words(words["word"], words["pos"], to_numpy(words["tokens"])) | {
-        "term": to_numpy(words["target"])
-    }
+    return packed_words(words["word"], words["pos"], to_numpy(words["tokens"])) | {"term": to_numpy(words["target"])}

@@ -27,9 +27,7 @@ def add_space(connection: Connection, name: str, definition: Definition, allow_e
     if name in spaces:
         if json.dumps(spaces[name].definition.to_dict()) == json.dumps(definition.to_dict()):
             return
-        raise DvindexError(
-            f"A space named {name!r} exists, with another definition. Give --replace, or another name."
-        )
+        raise DvindexError(f"A space named {name!r} exists, with another definition. Give --replace, or another name.")
     recount_outdated(connection)
     known = {counting.key: counts_id for counts_id, counting in read_countings(connection).items()}
     for part, counting in enumerate(definition.parts):
@@ -39,11 +37,7 @@ def add_space(connection: Connection, name: str, definition: Definition, allow_e
             connection.execute("INSERT INTO dv_countings VALUES (?, ?, ?, ?)", row)
             sentences = (select_sentences if allow_empty else select_subcorpus)(connection, counting.where)
             matched = count_stored(connection, counts_id, counting, sentences)
-            if (
-                counting.templates
-                and len(sentences[0])
-                and (definition.context == "templates" or not matched)
-            ):
+            if counting.templates and len(sentences[0]) and (definition.context == "templates" or not matched):
                 _report_unmatched(connection, counting, matched)
         connection.execute(
             "INSERT INTO dv_parts VALUES (?, ?, ?, ?)",
@@ -64,9 +58,7 @@ def _report_unmatched(connection: Connection, counting: Counting, matched: set[i
             WHERE canonical_head <> 0 AND canonical <> 'prt'
             UNION SELECT 'prep' FROM dv_links WHERE governor <> 0"""
     relations = one(connection, f"SELECT list(DISTINCT label ORDER BY label) FROM ({labels})") or []
-    tags = one(
-        connection, "SELECT list_sort(list(DISTINCT pos)) || list_sort(list(DISTINCT xpos)) FROM dv_types"
-    )
+    tags = one(connection, "SELECT list_sort(list(DISTINCT pos)) || list_sort(list(DISTINCT xpos)) FROM dv_types")
     listed = "".join(f"\n  line {each.line}: {each.text}" for each in unmatched[:20])
     notes.warning(
         f"These templates match nothing ({len(unmatched)}):{listed}\n"
@@ -80,9 +72,7 @@ def drop_space(connection: Connection, name: str) -> None:
     read_catalogue(connection).space(name)
     for table in ("dv_spaces", "dv_parts"):
         connection.execute(f"DELETE FROM {table} WHERE space = ?", [name])
-    unused = (
-        "DELETE FROM dv_countings WHERE counts_id NOT IN (SELECT counts_id FROM dv_parts) RETURNING counts_id"
-    )
+    unused = "DELETE FROM dv_countings WHERE counts_id NOT IN (SELECT counts_id FROM dv_parts) RETURNING counts_id"
     for (counts_id,) in connection.execute(unused).fetchall():
         delete_runs(connection, counts_id)
 
@@ -98,9 +88,7 @@ def recount_outdated(connection: Connection) -> None:
         connection.execute("UPDATE dv_index SET revision = ?", [os.urandom(8).hex()])
 
 
-def _sampled(
-    connection: Connection, sentences: tuple[Array, Array], share: float, seed: int
-) -> tuple[Array, Array]:
+def _sampled(connection: Connection, sentences: tuple[Array, Array], share: float, seed: int) -> tuple[Array, Array]:
     """A smaller sample is part of a larger one with the same seed, whatever the order of ingestion."""
     if not 0 < share <= 1 or seed < 0:
         raise DvindexError("A sample is a share above 0 and at most 1, and its seed is not negative.")

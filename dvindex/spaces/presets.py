@@ -34,9 +34,7 @@ def presets() -> dict[str, dict[str, Any]]:
 
 
 def contexts() -> list[str]:
-    return sorted(
-        entry.name.removesuffix(".txt") for entry in (files("dvindex.spaces") / "contexts").iterdir()
-    )
+    return sorted(entry.name.removesuffix(".txt") for entry in (files("dvindex.spaces") / "contexts").iterdir())
 
 
 def context_templates(name: str) -> str:
@@ -54,9 +52,7 @@ def weighting_options(options: dict[str, Any]) -> dict[str, Any]:
     for name in given:
         check_choice("option", name, names_of(Weighting))
     if "stop_words" in given:
-        given["stop_words"] = sorted(
-            {normalise(word, keep_case=True) for word in read_words(given["stop_words"])}
-        )
+        given["stop_words"] = sorted({normalise(word, keep_case=True) for word in read_words(given["stop_words"])})
     return given
 
 
@@ -79,9 +75,7 @@ def define(preset: str | None = None, **options: Any) -> Definition:
         base = {name: value for name, value in base.items() if name not in ("context", "graph", "beside")}
     chosen = base | given
     counting = _counting(chosen)
-    shared = {
-        name: chosen[name] for name in ("targets", "keep_case", "split_particles", "where") if name in chosen
-    }
+    shared = {name: chosen[name] for name in ("targets", "keep_case", "split_particles", "where") if name in chosen}
     beside = tuple(_counting({"graph": counting.graph} | part | shared) for part in chosen.get("beside", ()))
     if len({part.key for part in (counting, *beside)}) <= len(beside):
         raise DvindexError("The parts of a joined space must differ.")
@@ -115,8 +109,7 @@ def _counting(options: dict[str, Any]) -> Counting:
         raise DvindexError(f"The context {context} is written for --graph {filled['graph']}.")
     if counting.templates:
         values = [
-            each.weight * path_value(counting.value, len(each.steps))
-            for each in parse_templates(counting.templates)
+            each.weight * path_value(counting.value, len(each.steps)) for each in parse_templates(counting.templates)
         ]
         if common_scale(values) * max(values) > _MAX_SCALED_VALUE:
             raise DvindexError("These weights have too many digits to be counted exactly. Round them.")

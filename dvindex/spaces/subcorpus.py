@@ -24,9 +24,7 @@ _ENTRIES = """
 
 def conditions(where: str | Iterable[str] | None) -> tuple[str, ...]:
     """Conditions in one spelling and order, so that equal subcorpora share their counts."""
-    return tuple(
-        sorted({"".join(_parts(each)) for each in ([where] if isinstance(where, str) else where or ())})
-    )
+    return tuple(sorted({"".join(_parts(each)) for each in ([where] if isinstance(where, str) else where or ())}))
 
 
 def _parts(condition: str) -> tuple[str, str, str]:
@@ -61,9 +59,7 @@ def _predicate(where: Iterable[str]) -> tuple[str, dict[str, object]]:
             parameters[f"value{i}"] = float(value)
             tests.append(f"{_NUMBER.format(_YEAR_OF_DATE.format(found))} {operator} $value{i}")
         elif re.fullmatch(r"\d[\d,e. ]*", value):
-            raise DvindexError(
-                f"In --where {key}{operator}{value}, write the number plainly, as in 1900 or 0.5."
-            )
+            raise DvindexError(f"In --where {key}{operator}{value}, write the number plainly, as in 1900 or 0.5.")
         else:
             parameters[f"value{i}"] = value
             tests.append(f"{found} {operator} $value{i}")
@@ -79,12 +75,8 @@ def select_sentences(
     predicate, parameters = _predicate(where)
     wanted = None
     if ranges is not None:
-        wanted = np.concatenate(
-            [np.zeros(0, np.int64), *(np.arange(each.start, each.stop) for each in ranges)]
-        )
-        predicate += (
-            f" AND sentence_id BETWEEN {wanted.min()} AND {wanted.max()}" if len(wanted) else " AND false"
-        )
+        wanted = np.concatenate([np.zeros(0, np.int64), *(np.arange(each.start, each.stop) for each in ranges)])
+        predicate += f" AND sentence_id BETWEEN {wanted.min()} AND {wanted.max()}" if len(wanted) else " AND false"
     query = f"SELECT sentence_id, tokens FROM {_JOINED if parameters else 'dv_sentences'} WHERE {predicate}"
     ids, tokens = connection.execute(query, parameters).fetchnumpy().values()
     kept = np.argsort(ids, kind="stable")
@@ -98,10 +90,7 @@ def metadata_keys(connection: Connection) -> list[dict[str, Any]]:
     query = f"""
         SELECT key, count(*), arg_min(value, (-times, value), 12)
         FROM (SELECT key, value, count(*) AS times FROM ({_ENTRIES}) GROUP BY ALL) GROUP BY key ORDER BY key"""
-    return [
-        dict(zip(("key", "values", "examples"), row, strict=True))
-        for row in connection.execute(query).fetchall()
-    ]
+    return [dict(zip(("key", "values", "examples"), row, strict=True)) for row in connection.execute(query).fetchall()]
 
 
 def select_subcorpus(connection: Connection, where: tuple[str, ...]) -> "tuple[Array, Array]":

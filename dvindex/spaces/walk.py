@@ -35,9 +35,7 @@ class Paths:
 
 def scale_of(counting: Counting) -> int:
     if counting.window:
-        return common_scale(
-            path_value(counting.value, distance) for distance in range(1, counting.window + 1)
-        )
+        return common_scale(path_value(counting.value, distance) for distance in range(1, counting.window + 1))
     return compile_templates(counting.templates, counting.value).scale
 
 
@@ -54,9 +52,7 @@ class WindowWalker:
 
     def paths(self, with_arcs: bool = False) -> Iterator[Paths]:
         graph, batch = self.graph, self.graph.batch
-        kept = ~is_in(graph.pos, ["PUNCT", "SPACE"]).take(batch.type) & ~graph.joined_particles().take(
-            batch.link
-        )
+        kept = ~is_in(graph.pos, ["PUNCT", "SPACE"]).take(batch.type) & ~graph.joined_particles().take(batch.link)
         words = np.flatnonzero(kept)
         sentence = np.repeat(np.arange(len(batch.lengths), dtype=np.int32), batch.lengths)[words]
         countable = graph.countable.take(batch.type[words])
@@ -75,10 +71,7 @@ class TemplateWalker:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.program = program = compile_templates(graph.counting.templates, graph.counting.value)
-        kinds = [
-            (program.steps(DOWN, each), program.steps(UP, each), program.rank(each))
-            for each in graph.relations
-        ]
+        kinds = [(program.steps(DOWN, each), program.steps(UP, each), program.rank(each)) for each in graph.relations]
         relation_class, relation_kinds = _classes(kinds)
         type_tags, tags = graph.tags
         kinds_of_tags = [(program.steps("before", *each), program.steps("after", *each)) for each in tags]
@@ -97,9 +90,7 @@ class TemplateWalker:
             upwards.append(Symbol(tag_kinds[dependent][0] & up & tag_kinds[head][1], rank))
         symbols = tuple(sorted({*downwards, *upwards}))
         number = {symbol: index for index, symbol in enumerate(symbols)}
-        self.class_symbols = [
-            np.array([number[each] for each in side], np.int32) for side in (downwards, upwards)
-        ]
+        self.class_symbols = [np.array([number[each] for each in side], np.int32) for side in (downwards, upwards)]
         self.automaton: Automaton = automaton_for(program, symbols)
         self.values = self.automaton.values
 
@@ -171,9 +162,7 @@ class TemplateWalker:
         lengths, reached = np.array(automaton.lengths), marked(size, first["target"])
         useful = np.zeros(len(later["arc"]), bool)
         for length in range(1, lengths.max()):
-            taken = follows[lengths == length].any(axis=0).take(later["symbol"]) & reached.take(
-                later["source"]
-            )
+            taken = follows[lengths == length].any(axis=0).take(later["symbol"]) & reached.take(later["source"])
             useful |= taken
             reached = marked(size, later["target"].compress(taken))
         return first, {name: column.compress(useful) for name, column in later.items()}
@@ -183,9 +172,7 @@ class TemplateWalker:
         query, batch = walk_query(self.automaton, with_arcs), self.graph.batch
         lengths = batch.lengths
         with scratch() as connection:
-            for part in slices(
-                np.where(lengths > _LONG_SENTENCE, _WALK_BUDGET + 1, lengths**2), _WALK_BUDGET
-            ):
+            for part in slices(np.where(lengths > _LONG_SENTENCE, _WALK_BUDGET + 1, lengths**2), _WALK_BUDGET):
                 begin, end = batch.starts[part.start], batch.starts[part.stop]
                 alone = lengths[part.start] > _LONG_SENTENCE
                 step = _LONG_SENTENCE_BUDGET // (end - begin) if alone else end - begin
@@ -202,12 +189,8 @@ class TemplateWalker:
 
     def _too_many_paths(self, sentence: int) -> InputError:
         sentences, words = self.graph.batch.sentences, self.graph.batch.lengths[sentence]
-        cause = (
-            f"a sentence of {words:,} words is over the limit of {MAX_PATHS_PER_SENTENCE:,} paths a sentence"
-        )
-        return InputError(
-            cause, sentences["line"][sentence].as_py() if "line" in sentences.column_names else None
-        )
+        cause = f"a sentence of {words:,} words is over the limit of {MAX_PATHS_PER_SENTENCE:,} paths a sentence"
+        return InputError(cause, sentences["line"][sentence].as_py() if "line" in sentences.column_names else None)
 
 
 def walker_for(graph: Graph) -> WindowWalker | TemplateWalker:

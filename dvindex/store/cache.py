@@ -21,9 +21,7 @@ def folder_of(index: Path) -> Path:
     return index.with_name(index.name + ".cache")
 
 
-def cached(
-    index: Path, state: str, recipe: str, build: Callable[[], "dict[str, Array]"]
-) -> "dict[str, Array]":
+def cached(index: Path, state: str, recipe: str, build: Callable[[], "dict[str, Array]"]) -> "dict[str, Array]":
     """The arrays for a recipe in this state of the index, memory-mapped if they were built before."""
     import numpy as np
 
@@ -41,9 +39,7 @@ def cached(
     with suppress(OSError):
         entry.parent.mkdir(exist_ok=True)
         shutil.rmtree(entry, ignore_errors=True)
-        with tempfile.TemporaryDirectory(
-            prefix="draft", dir=entry.parent, ignore_cleanup_errors=True
-        ) as draft:
+        with tempfile.TemporaryDirectory(prefix="draft", dir=entry.parent, ignore_cleanup_errors=True) as draft:
             for name, array in arrays.items():
                 np.save(Path(draft, name), array)
             Path(draft, "names").write_text(" ".join(arrays))

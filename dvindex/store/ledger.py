@@ -42,9 +42,7 @@ class Ledger:
         self.by_digest = {source.digest: source for source in self.sources.values()}
         self.paths: dict[str, tuple[int, str | None]] = {}
         self.names: dict[int, set[str]] = {}
-        for path, source_id, stamp in connection.execute(
-            "SELECT path, source_id, stamp FROM dv_paths"
-        ).fetchall():
+        for path, source_id, stamp in connection.execute("SELECT path, source_id, stamp FROM dv_paths").fetchall():
             self.paths[path] = source_id, stamp
             self.names.setdefault(source_id, set()).add(path)
         self._changed_paths: set[str] = set()
@@ -81,9 +79,7 @@ class Ledger:
     def save(self) -> bool:
         """Returns whether the corpus has changed."""
         paths = [(path, *self.paths[path]) for path in self._changed_paths if path in self.paths]
-        sources = [
-            tuple(vars(self.sources[each]).values()) for each in self._changed_sources if each in self.sources
-        ]
+        sources = [tuple(vars(self.sources[each]).values()) for each in self._changed_sources if each in self.sources]
         self._replace("dv_paths", "path", list(self._changed_paths), paths)
         self._replace("dv_sources", "source_id", list(self._changed_sources), sources)
         changed = bool(self._changed_paths or self._changed_sources)
@@ -96,13 +92,9 @@ class Ledger:
         self._changed_paths, self._changed_sources = set(), set()
         return changed
 
-    def _replace(
-        self, table: str, key: str, keys: Sequence[object], rows: Sequence[tuple[object, ...]]
-    ) -> None:
+    def _replace(self, table: str, key: str, keys: Sequence[object], rows: Sequence[tuple[object, ...]]) -> None:
         if keys:
             self.connection.execute(f"DELETE FROM {table} WHERE {key} IN (SELECT unnest(?))", [keys])
         if rows:
             columns = [list(column) for column in zip(*rows, strict=True)]
-            self.connection.execute(
-                f"INSERT INTO {table} SELECT {', '.join(['unnest(?)'] * len(columns))}", columns
-            )
+            self.connection.execute(f"INSERT INTO {table} SELECT {', '.join(['unnest(?)'] * len(columns))}", columns)

@@ -43,9 +43,7 @@ def summed(table: str, condition: str) -> str:
 
 def _fold(connection: Connection, table: str, counts_id: int, runs: list[int]) -> None:
     condition = f"run BETWEEN {min(runs)} AND {max(runs)} AND run IN ({', '.join(map(str, runs))})"
-    _insert_run(
-        connection, table, counts_id, f"{summed(table, condition)} ORDER BY {', '.join(TABLES[table][0])}"
-    )
+    _insert_run(connection, table, counts_id, f"{summed(table, condition)} ORDER BY {', '.join(TABLES[table][0])}")
     for each in (table, "dv_runs"):
         connection.execute(f"DELETE FROM {each} WHERE {condition}")
 
@@ -58,9 +56,7 @@ def fold_runs(connection: Connection, everything: bool = False) -> None:
     ).fetchall():
         large = table == "dv_cells" and size >= _LARGE_RUN
         fan_in = 2 if everything else _LARGE_FAN_IN if large else _FAN_IN
-        tier = (
-            0 if everything else int(math.log(max(size / (_LARGE_RUN if large else _SMALL_RUN), 1), fan_in))
-        )
+        tier = 0 if everything else int(math.log(max(size / (_LARGE_RUN if large else _SMALL_RUN), 1), fan_in))
         tiers[table, counts_id, fan_in, tier].append(run)
     for (table, counts_id, fan_in, _), runs in tiers.items():
         if len(runs) >= fan_in:

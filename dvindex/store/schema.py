@@ -19,9 +19,7 @@ def sql_text(name: str) -> str:
 @cache
 def migrations() -> list[str]:
     """Migration n takes an index from version n - 1 to n. A change to a view needs one too, if only an empty one."""
-    scripts = sorted(
-        (entry for entry in files("dvindex.migrations").iterdir() if entry.name.endswith(".sql")), key=str
-    )
+    scripts = sorted((entry for entry in files("dvindex.migrations").iterdir() if entry.name.endswith(".sql")), key=str)
     return [script.read_text("utf-8") for script in scripts]
 
 

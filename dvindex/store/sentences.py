@@ -15,9 +15,7 @@ from dvindex.store.tables import dictionary, fetch, in_order, insert, intern
 BATCH_WORDS = 1_000_000
 
 
-def store_batches(
-    connection: Connection, batches: Sequence[Batch], first_sentence: int, documents: Array
-) -> None:
+def store_batches(connection: Connection, batches: Sequence[Batch], first_sentence: int, documents: Array) -> None:
     """Append the batches' sentences under consecutive ids. `documents` has each sentence's document id."""
     type_ids = intern(connection, "dv_types", "type_id", [batch.types for batch in batches], _with_word)
     link_ids = intern(connection, "dv_links", "link_id", [batch.links for batch in batches])
@@ -49,14 +47,10 @@ def sentence_rows(connection: Connection, ids: Array, columns: Sequence[str]) ->
     if ids[-1] - ids[0] < len(ids):
         return in_order(fetch(connection, query), "sentence_id")
     with registered(connection, dv_wanted={"id": ids}):
-        return in_order(
-            fetch(connection, f"{query} AND sentence_id IN (SELECT id FROM dv_wanted)"), "sentence_id"
-        )
+        return in_order(fetch(connection, f"{query} AND sentence_id IN (SELECT id FROM dv_wanted)"), "sentence_id")
 
 
-def load_batches(
-    connection: Connection, ids: Array, tokens: Array, columns: Sequence[str] = ()
-) -> Iterator[Batch]:
+def load_batches(connection: Connection, ids: Array, tokens: Array, columns: Sequence[str] = ()) -> Iterator[Batch]:
     """The sentences with these ascending ids and lengths, with further stored columns if wanted."""
     large = tokens.sum() > 2 * BATCH_WORDS
     types = _Dictionary(connection, "dv_types", "type_id", TYPE_COLUMNS, large)
@@ -70,9 +64,7 @@ def load_batches(
 class _Dictionary:
     """For many batches it is fetched whole, once; for a few, only the rows that each needs."""
 
-    def __init__(
-        self, connection: Connection, table: str, id_column: str, columns: Sequence[str], whole: bool
-    ) -> None:
+    def __init__(self, connection: Connection, table: str, id_column: str, columns: Sequence[str], whole: bool) -> None:
         self.columns = columns
         self.fetch = partial(dictionary, connection, table, id_column, columns)
         self.whole = self._coded(self.fetch(None)) if whole else None
@@ -88,9 +80,7 @@ class _Dictionary:
             "relation",
             "canonical",
         } & {*self.columns}:
-            table = table.set_column(
-                table.column_names.index(name), name, flat(table[name]).dictionary_encode()
-            )
+            table = table.set_column(table.column_names.index(name), name, flat(table[name]).dictionary_encode())
         return table
 
     def local(self, lists: pa.ChunkedArray) -> tuple[pa.Table, Array]:

@@ -138,9 +138,7 @@ class _Block:
             self.column_of[context] = np.arange(len(context))
         query = f"SELECT target, context, count{', relation' * (self.column_of is None)} FROM dv_cells WHERE {self.own}"
         parts = [[np.zeros(0, np.int32)] * 6]
-        for placed in in_parallel(
-            self._place, self.connection.sql(query).to_arrow_reader(_CHUNK_CELLS), self.threads
-        ):
+        for placed in in_parallel(self._place, self.connection.sql(query).to_arrow_reader(_CHUNK_CELLS), self.threads):
             parts.append(placed)
             if sum(len(part[0]) for part in parts[1:]) > max(_MERGE_CELLS, len(parts[0][0])):
                 parts = [_merged(parts)]
@@ -196,9 +194,7 @@ def _merged(parts: list[list[Array]]) -> list[Array]:
     """Sum the runs. Cells that a removal has emptied go."""
     merged = []
     for start in (0, 3):
-        *keys, count = (
-            np.concatenate([part[i] for part in parts if len(part) > i]) for i in range(start, start + 3)
-        )
+        *keys, count = (np.concatenate([part[i] for part in parts if len(part) > i]) for i in range(start, start + 3))
         keys, count = tally(keys, count)
         merged += [*keys, count] if count.all() else [each[count != 0] for each in (*keys, count)]
     return merged

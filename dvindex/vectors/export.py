@@ -31,9 +31,7 @@ def _write_tsv(path: Path, tables: Iterable[pa.Table], _record: Record | None = 
             if not index:
                 file.write("\t".join(table.column_names).encode() + b"\n")
             cells = [pc.fill_null(pc.cast(column, pa.string()), "") for column in table.columns]
-            file.write(
-                packed("text", join(pc.binary_join_element_wise(*cells, "\t"), "\n"))["text_bytes"].data
-            )
+            file.write(packed("text", join(pc.binary_join_element_wise(*cells, "\t"), "\n"))["text_bytes"].data)
 
 
 def _write_parquet(path: Path, tables: Iterable[pa.Table], record: Record) -> None:
@@ -41,9 +39,7 @@ def _write_parquet(path: Path, tables: Iterable[pa.Table], record: Record) -> No
 
     tables = iter(tables)
     first = next(tables)
-    with pyarrow.parquet.ParquetWriter(
-        path, first.schema.with_metadata({"dvindex": json.dumps(record)})
-    ) as writer:
+    with pyarrow.parquet.ParquetWriter(path, first.schema.with_metadata({"dvindex": json.dumps(record)})) as writer:
         writer.write_table(first)
         for table in tables:
             writer.write_table(table)
@@ -52,9 +48,7 @@ def _write_parquet(path: Path, tables: Iterable[pa.Table], record: Record) -> No
 def _write_csv(path: Path, tables: Iterable[pa.Table], _record: Record) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         for index, table in enumerate(tables):
-            write_csv(
-                file, None if index else table.column_names, (row.values() for row in table.to_pylist())
-            )
+            write_csv(file, None if index else table.column_names, (row.values() for row in table.to_pylist()))
 
 
 _TABLE_WRITERS = {".tsv": _write_tsv, ".parquet": _write_parquet, ".csv": _write_csv}
@@ -63,14 +57,10 @@ _TABLE_WRITERS = {".tsv": _write_tsv, ".parquet": _write_parquet, ".csv": _write
 def _triples(matrix: Matrix) -> Iterator[pa.Table]:
     values, rows = matrix.values, matrix.row_table
     names = {"word": "target", "pos": "target_pos"}
-    rows = rows.drop_columns([name for name in ("tokens",) if name in rows.column_names]).rename_columns(
-        names
-    )
+    rows = rows.drop_columns([name for name in ("tokens",) if name in rows.column_names]).rename_columns(names)
     for part in list(slices(np.diff(values.indptr), _CHUNK_CELLS)) or [slice(0, 0)]:
         cells = values[part].tocoo()
-        table = (
-            rows[part].take(cells.row).append_column("basis", matrix.column_table["basis"].take(cells.col))
-        )
+        table = rows[part].take(cells.row).append_column("basis", matrix.column_table["basis"].take(cells.col))
         yield table.append_column("score", pa.array(cells.data))
 
 

@@ -37,9 +37,7 @@ class Matrix:
 
 def word_table(arrays: dict[str, Array], rows: Array) -> pa.Table:
     words, tags = Strings(arrays, "word").to_arrow().take(rows), strings([tag or None for tag in TAGS])
-    return pa.table(
-        {"word": words, "pos": tags.take(arrays["word_tag"][rows]), "tokens": arrays["word_tokens"][rows]}
-    )
+    return pa.table({"word": words, "pos": tags.take(arrays["word_tag"][rows]), "tokens": arrays["word_tokens"][rows]})
 
 
 def column_table(arrays: dict[str, Array]) -> pa.Table:

@@ -42,13 +42,9 @@ class Search:
         return 10.0**-DIGITS
 
     def shares(self, x: int, y: int) -> tuple[Array, Array]:
-        raise DvindexError(
-            "--why needs a sum over contexts: cosine, lin, jaccard or weighted-jaccard, without --svd."
-        )
+        raise DvindexError("--why needs a sum over contexts: cosine, lin, jaccard or weighted-jaccard, without --svd.")
 
-    def nearest(
-        self, x: int, n: int, allowed: Array | None = None, scores: Array | None = None
-    ) -> tuple[Array, Array]:
+    def nearest(self, x: int, n: int, allowed: Array | None = None, scores: Array | None = None) -> tuple[Array, Array]:
         """The n nearest rows and their scores. Ties go to the lower row, which is the earlier word."""
         if not self.filled[x] or n < 1:
             return np.zeros(0, np.int64), np.zeros(0)
@@ -56,9 +52,7 @@ class Search:
         sign = -1 if self.is_distance else 1
         closeness = scores
         if allowed is not None or not self.drops_zeros:
-            closeness = np.where(
-                self.filled if allowed is None else allowed & self.filled, sign * scores, -np.inf
-            )
+            closeness = np.where(self.filled if allowed is None else allowed & self.filled, sign * scores, -np.inf)
         shortlist = _shortlist(closeness, min(n, len(scores)) + 1, 2 * self.slack(x), self.drops_zeros)
         shortlist = shortlist[(shortlist != x) & self.filled.take(shortlist)]
         exact = self.exact(x, shortlist, scores).round(DIGITS)
@@ -103,9 +97,7 @@ class SparseSearch(Search):
         # Added in order, as `scores` does.
         shared = np.cumsum(np.append(0, self._terms(x, y)[1]))[-1:]
         return float(
-            self.measure.finish(shared, self.arrays["as_x"][x], self.arrays["as_y"][y : y + 1]).round(DIGITS)[
-                0
-            ]
+            self.measure.finish(shared, self.arrays["as_x"][x], self.arrays["as_y"][y : y + 1]).round(DIGITS)[0]
         )
 
     def shares(self, x: int, y: int) -> tuple[Array, Array]:

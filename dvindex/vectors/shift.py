@@ -50,9 +50,7 @@ def compare_usage(first: dict[str, Array], second: dict[str, Array]) -> Shift:
     _, *rows = np.intersect1d(codes[: len(words[0])], codes[len(words[0]) :], return_indices=True)
     columns, labels = encode(pa.concat_arrays([column_table(each)["basis"].chunk(0) for each in both]))
     matrices = []
-    for arrays, own_rows, own_columns in zip(
-        both, rows, np.split(columns, [len(first["marginals"])]), strict=True
-    ):
+    for arrays, own_rows, own_columns in zip(both, rows, np.split(columns, [len(first["marginals"])]), strict=True):
         cells = sparse_matrix(arrays, "frequency")[own_rows]
         matrices.append(
             scipy.sparse.csr_matrix(
@@ -118,12 +116,8 @@ def shifted_words(first: Vectors, second: Vectors, n: int, pos: str | None) -> l
                 "frequency2": int(second.lexicon.tokens[shift.second[i]]),
                 "contexts_lost": shift.contexts(i, _SHOWN, gained=False),
                 "contexts_gained": shift.contexts(i, _SHOWN, gained=True),
-                "neighbours_lost": [str(each) for each in dict.fromkeys(near[0]) if each not in near[1]][
-                    :_SHOWN
-                ],
-                "neighbours_gained": [str(each) for each in dict.fromkeys(near[1]) if each not in near[0]][
-                    :_SHOWN
-                ],
+                "neighbours_lost": [str(each) for each in dict.fromkeys(near[0]) if each not in near[1]][:_SHOWN],
+                "neighbours_gained": [str(each) for each in dict.fromkeys(near[1]) if each not in near[0]][:_SHOWN],
             }
         )
     return found

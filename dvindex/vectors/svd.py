@@ -25,9 +25,7 @@ def embed(matrix: dict[str, Array], weighting: Weighting, threads: int) -> Array
     weights = matrix["word_tokens"] ** float(weighting.svd_row_weight)
     weights /= weights.mean() if len(weights) else 1
     values = (matrix["values"] * np.repeat(weights, np.diff(matrix["indptr"]))).astype(np.float32)
-    sparse = scipy.sparse.csr_array(
-        (values, matrix["indices"].copy(), matrix["indptr"].astype(np.int32)), shape
-    )
+    sparse = scipy.sparse.csr_array((values, matrix["indices"].copy(), matrix["indptr"].astype(np.int32)), shape)
     sparse.eliminate_zeros()
     filled = np.flatnonzero(np.diff(sparse.indptr))
     left, singular = left_singular_vectors(sparse[filled], weighting.svd, threads)

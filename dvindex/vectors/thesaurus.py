@@ -47,6 +47,4 @@ def neighbour_tables(
         )
 
     size = max(16, _BLOCK_SCORES // max(len(tags), 1))
-    return in_parallel(
-        block, (rows[start : start + size] for start in range(0, max(len(rows), 1), size)), threads
-    )
+    return in_parallel(block, (rows[start : start + size] for start in range(0, max(len(rows), 1), size)), threads)

@@ -52,9 +52,7 @@ def _completions(visit: Visit, _: list[str]) -> Response:
 def _problem(visit: Visit, status: int, title: str, message: str) -> Response:
     message, _, spellings = message.partition(" Did you mean: ")
     suggestions = spellings.removesuffix("?").split(", ") if spellings else []
-    return HTMLResponse(
-        render("problem.html", visit, title=title, message=message, suggestions=suggestions), status
-    )
+    return HTMLResponse(render("problem.html", visit, title=title, message=message, suggestions=suggestions), status)
 
 
 def _visit(request: Request) -> Visit:

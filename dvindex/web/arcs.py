@@ -65,8 +65,7 @@ def _lit_pairs(edges: list[Row], path: list[int]) -> set[tuple[int, int]]:
 def _centres(tokens: list[Row], edges: list[Row]) -> tuple[list[float], int]:
     """Each word's middle and the whole width. Words move apart where an arc's label needs the room."""
     widths = [
-        max(text_width(token["form"], _WORD_FONT), text_width(token["pos"], _SMALL_FONT)) + 10
-        for token in tokens
+        max(text_width(token["form"], _WORD_FONT), text_width(token["pos"], _SMALL_FONT)) + 10 for token in tokens
     ]
     gaps = [(a + b) / 2 for a, b in pairwise([0, *widths])]
     for edge in edges:
@@ -113,7 +112,6 @@ def draw(tokens: list[Row], edges: list[Row], path: list[int], right_to_left: bo
         for edge, storey in zip(edges, storeys, strict=True)
     ]
     words = [
-        Token(token["form"], token["pos"], x, token["position"] in path)
-        for token, x in zip(tokens, xs, strict=True)
+        Token(token["form"], token["pos"], x, token["position"] in path) for token, x in zip(tokens, xs, strict=True)
     ]
     return Drawing(words, sorted(arcs, key=lambda arc: arc.is_lit), width, floor)

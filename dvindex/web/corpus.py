@@ -13,9 +13,7 @@ def frequent_words(visit: Visit, n: int) -> list[Row]:
 
 def overview_page(visit: Visit) -> Row:
     words = frequent_words(visit, 2_000)
-    classes = {
-        title: [row for row in words if row["pos"] == tag][:12] for tag, title in _WORD_CLASSES.items()
-    }
+    classes = {title: [row for row in words if row["pos"] == tag][:12] for tag, title in _WORD_CLASSES.items()}
     return {"classes": {title: rows for title, rows in classes.items() if rows}}
 
 

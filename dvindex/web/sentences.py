@@ -79,7 +79,6 @@ def sentence_page(visit: Visit) -> Row:
     path = [position for position in given if 1 <= position <= len(found["tokens"])]
     right_to_left = direction(found["text"]) == "rtl"
     drawings = {
-        graph: draw(found["tokens"], found[graph], path, right_to_left)
-        for graph in ("canonical_edges", "edges")
+        graph: draw(found["tokens"], found[graph], path, right_to_left) for graph in ("canonical_edges", "edges")
     }
     return {"sentence": found, "path": path, "drawings": drawings}
