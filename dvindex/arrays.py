@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+_STEP = 1 << 16
 
 
 def offsets(lengths: Array) -> Array:
@@ -54,37 +55,44 @@ def slices(sizes: Array, budget: int) -> Iterator[slice]:
         start = stop
 
 
-def tally(keys: Sequence[Array], weights: Array) -> tuple[list[Array], Array]:
-    """Sum integer weights by keys of natural numbers. The distinct keys come back sorted."""
-    if not len(weights):
-        return [key.astype(np.int32) for key in keys], weights.astype(np.int64)
-    lowest = min(int(weights.min()), 0)
-    raised = weights - lowest if lowest else weights
-    widths = [int(column.max()).bit_length() for column in (*keys, raised)]
-    if sum(widths) > 63:
+def tally(*parts: Sequence[Array]) -> list[Array]:
+    """Sum integer weights by key. Each part is columns of natural numbers, then the weights; so is the result, sorted.
+
+    One sort of packed integers is several times as fast as an argsort or a hash table. Everything else is
+    done a little at a time, since fresh memory costs more than the arithmetic.
+    """
+    columns = range(len(parts[0]))
+    lowest = min(int(part[-1].min(initial=0)) for part in parts)
+    highest = [max(int(part[i].max(initial=0)) for part in parts) for i in columns]
+    *widths, weight_width = (each.bit_length() for each in (*highest[:-1], highest[-1] - lowest))
+    if sum(widths) + weight_width > 62:
+        *keys, weights = (np.concatenate([part[i] for part in parts]) for i in columns)
         order = np.lexsort(keys[::-1])
-        keys = [key[order] for key in keys]
-        starts = run_starts(*keys)
-        return [key[starts] for key in keys], np.add.reduceat(weights[order].astype(np.int64), starts)
-    # One sort of packed integers is several times as fast as an argsort or a hash table.
-    packed = keys[0].astype(np.int64)
-    for column, width in zip((*keys[1:], raised), widths[1:], strict=True):
-        if width:
-            packed <<= width
-            packed |= column
-    packed.sort()
-    running = packed & ((1 << widths[-1]) - 1)
+        starts = run_starts(*(key[order] for key in keys))
+        return [*(key[order[starts]] for key in keys), np.add.reduceat(weights[order].astype(np.int64), starts)]
+    bounds = offsets(np.array([len(part[0]) for part in parts]))
+    packed = np.empty(bounds[-1], np.int64)
+    for part, own in zip(parts, np.split(packed, bounds[1:-1]), strict=True):
+        own[:] = part[0]
+        for column, width in zip(part[1:], (*widths[1:], weight_width), strict=True):
+            if width:
+                own <<= width
+                own += column
     if lowest:
-        running += lowest
-    np.cumsum(running, out=running)
-    packed >>= widths[-1]
-    last = np.append(np.flatnonzero(packed[1:] != packed[:-1]), len(packed) - 1)
-    packed = packed.take(last)
-    columns = []
-    for width in reversed(widths[:-1]):
-        columns.append((packed & ((1 << width) - 1)).astype(np.int32))
-        packed >>= width
-    return columns[::-1], np.diff(running.take(last), prepend=0)
+        packed -= lowest
+    packed.sort()
+    result = [*(np.empty(len(packed), np.int32) for _ in widths), np.empty(len(packed), np.int64)]
+    size = 0
+    for own in np.split(packed, np.searchsorted(packed, packed[_STEP::_STEP] >> weight_width << weight_width)):
+        key = own >> weight_width
+        last = np.append(np.flatnonzero(key[1:] != key[:-1]), len(key) - 1)[: len(key)]
+        key, place = key.take(last), slice(size, size + len(last))
+        result[-1][place] = np.diff(((own & ((1 << weight_width) - 1)) + lowest).cumsum().take(last), prepend=0)
+        for column, width in zip(result[-2::-1], widths[::-1], strict=True):
+            column[place] = key & ((1 << width) - 1)
+            key >>= width
+        size = place.stop
+    return [column[:size] for column in result]
 
 
 def sum_by(ids: Array, weights: Array, size: int) -> Array:

@@ -46,7 +46,7 @@ def score_pairs(pairs: list[Pair], rows: list[Row], spaces: Mapping[str, Vectors
             row[title] = vectors.search.score(*found) if found else None
             used = used or [vectors.lexicon.word(number) for number in found]
             unknown |= missing
-        row["used1"], row["used2"] = [word.label for word in used] or [None, None]
+        row["used1"], row["used2"] = (word.label for word in used) if used else (None, None)
         row["unknown"] = ", ".join(sorted(unknown)) or None
         replaced += any(normalise(a) != normalise(b) for a, b in zip(typed, used, strict=False))
     if lacking := [row["unknown"] for row in rows if row["unknown"]]:

@@ -252,6 +252,8 @@ class Space:
 
 
 def _row(vectors: Vectors, x: int, name: str) -> Array:
+    if name == "frequency":
+        return _row(vectors, x, "counts") / vectors.arrays["scales"][_row(vectors, x, "indices")]
     return vectors.arrays[name][slice(*vectors.arrays["indptr"][x : x + 2])]
 
 

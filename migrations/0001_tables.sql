@@ -93,4 +93,5 @@ CREATE TABLE dv_basis_sums (
     counts_id INTEGER NOT NULL, run INTEGER NOT NULL,
     relation INTEGER NOT NULL, context INTEGER NOT NULL, count BIGINT NOT NULL
 );
+CREATE TABLE dv_relation_sums (counts_id INTEGER NOT NULL, run INTEGER NOT NULL, relation INTEGER NOT NULL, count BIGINT NOT NULL);
 CREATE TABLE dv_runs (counts_id INTEGER NOT NULL, run INTEGER NOT NULL, of_table VARCHAR NOT NULL, size BIGINT NOT NULL);

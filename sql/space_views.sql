@@ -23,11 +23,11 @@ CREATE OR REPLACE VIEW dv_summed_cells AS
 SELECT
     cell.space, cell.target, cell.target_pos,
     concat(cell.prefix, r.word, b.word, '/' || nullif(b.pos, '')) AS basis,
-    cell.counts_id, cell.target_id, cell.relation, cell.context, cell.count, cell.scale
+    cell.counts_id, cell.relation, cell.context, cell.count, cell.scale
 FROM (
     SELECT
         p.space, p.prefix, t.word AS target, nullif(t.pos, '') AS target_pos, c.counts_id,
-        c.target AS target_id, c.relation, c.context, k.scale, sum(c.count)::BIGINT AS count
+        c.relation, c.context, k.scale, sum(c.count)::BIGINT AS count
     FROM dv_cells AS c
     JOIN dv_terms AS t ON t.term_id = c.target
     JOIN dv_parts AS p ON p.counts_id = c.counts_id
@@ -66,17 +66,18 @@ JOIN dv_terms AS b ON b.term_id = s.context;
 CREATE OR REPLACE VIEW dv_contingency AS
 SELECT
     cell.space, cell.target, cell.target_pos, cell.basis,
-    cell.count::DOUBLE AS k, t.count::DOUBLE AS r, b.count::DOUBLE AS c, total.count::DOUBLE AS n, cell.scale,
+    cell.count::DOUBLE AS k, cell.count_in_row::DOUBLE AS r, b.count::DOUBLE AS c, total.count::DOUBLE AS n, cell.scale,
     cell.count_in_relation::DOUBLE AS r_in_relation, total.count_in_relation::DOUBLE AS n_in_relation
 FROM (
-    SELECT *, sum(count) OVER (PARTITION BY space, target, target_pos, counts_id, relation) AS count_in_relation
+    SELECT
+        *,
+        sum(count) OVER (PARTITION BY space, target, target_pos, counts_id) AS count_in_row,
+        sum(count) OVER (PARTITION BY space, target, target_pos, counts_id, relation) AS count_in_relation
     FROM dv_summed_cells
 ) AS cell
-JOIN (SELECT counts_id, target, sum(count) AS count FROM dv_target_sums GROUP BY ALL) AS t
-    ON t.counts_id = cell.counts_id AND t.target = cell.target_id
 JOIN (SELECT counts_id, relation, context, sum(count) AS count FROM dv_basis_sums GROUP BY ALL) AS b
     ON b.counts_id = cell.counts_id AND b.relation = cell.relation AND b.context = cell.context
 JOIN (
     SELECT counts_id, relation, sum(count) AS count_in_relation, sum(sum(count)) OVER (PARTITION BY counts_id) AS count
-    FROM dv_basis_sums GROUP BY counts_id, relation
+    FROM dv_relation_sums GROUP BY counts_id, relation
 ) AS total ON total.counts_id = cell.counts_id AND total.relation = cell.relation;

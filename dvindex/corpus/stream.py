@@ -87,7 +87,9 @@ class Stream:
         """The head as UTF-8 with line feeds."""
         text = self.decode(head).removeprefix(codecs.BOM_UTF8)
         if b"\0" in text[:200]:
-            raise NotCorpusError("wrong encoding: UTF-16 or binary, not UTF-8. For UTF-16 give --encoding utf-16.", 1)
+            raise NotCorpusError(
+                "wrong encoding: NUL bytes, as in UTF-16 or binary files. For UTF-16 give --encoding utf-16.", 1
+            )
         self._lone_returns = b"\n" not in text and b"\r" in text
         return text.replace(b"\r", b"\n") if self._lone_returns else text
 

@@ -28,7 +28,7 @@ def check_index(connection: Connection) -> list[dict[str, object]]:
         count_stored(connection, counts_id, counting, select_sentences(connection, counting.where), sign=-1)
         names = ", ".join(name for name, space in spaces.items() if counts_id in dict(space.parts))
         for (table, (keys, values)), title in zip(
-            TABLES.items(), ("cells", "target marginals", "basis marginals"), strict=True
+            TABLES.items(), ("cells", "target marginals", "basis marginals", "totals"), strict=True
         ):
             both = f"(FROM {stored}.{table} UNION ALL FROM temp.{table}) WHERE counts_id = {counts_id}"
             residue = " OR ".join(f"sum({name}) <> 0" for name in values)

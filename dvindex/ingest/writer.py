@@ -163,6 +163,9 @@ class Writer:
     def _write(self, pieces: list[Piece]) -> None:
         if not pieces:
             return
+        if _is_large(pieces):
+            # Each checkpoint would merge the row groups of the last two writes: it rewrites them, and leaves holes.
+            self.connection.execute("SET max_vacuum_tasks = 0")
         first_sentence = self._next_sentence
         placed = [self._place(piece) for piece in pieces]
         insert(self.connection, "dv_documents", pa.concat_tables([documents for documents, _ in placed]))

@@ -45,8 +45,8 @@ def count_batch(batch: Batch, counting: Counting) -> Counts:
         cells.append([target.take(paths.start), relation, context.take(paths.end), walker.values.take(paths.state)])
         waiting += len(relation)
         if waiting > _TALLY_PATHS:
-            cells, waiting = [_summed(cells)], 0
-    *keys, count = _summed(cells)
+            cells, waiting = [tally(*cells)], 0
+    *keys, count = tally(*cells)
 
     all_terms = pa.concat_tables(terms)
     is_word = graph.countable.take(batch.type) & ~graph.joined_particles().take(batch.link)
@@ -67,9 +67,3 @@ def count_batch(batch: Batch, counting: Counting) -> Counts:
         reached = (walker.automaton.states[state].steps for state in np.flatnonzero(states))
         matched = {template.line for steps in reached for template in walker.program.completed(steps)}
     return Counts(all_terms.take(used), [place.take(key) for key in keys], count, tokens[used], matched)
-
-
-def _summed(cells: list[list[Array]]) -> list[Array]:
-    *keys, values = (np.concatenate(column) for column in zip(*cells, strict=True))
-    keys, sums = tally(keys, values)
-    return [*keys, sums]

@@ -29,10 +29,8 @@ def add_counts(connection: Connection, counts: dict[int, Sequence[Counts]], sign
     for counts_id, parts in counts.items():
         ids = [next(all_ids) for _ in parts]
         size = max(int(each.max()) for each in ids) + 1
-        keys = [
-            np.concatenate([own.take(part.keys[i]) for part, own in zip(parts, ids, strict=True)]) for i in range(3)
-        ]
-        (target, relation, context), count = tally(keys, np.concatenate([part.count for part in parts]))
+        renamed = ([*map(own.take, part.keys), part.count] for part, own in zip(parts, ids, strict=True))
+        target, relation, context, count = tally(*renamed)
         count *= sign
         cells = {"target": target, "relation": relation, "context": context, "count": count}
         append_run(connection, "dv_cells", counts_id, pa.table(cells))
@@ -43,17 +41,15 @@ def add_counts(connection: Connection, counts: dict[int, Sequence[Counts]], sign
         append_run(connection, "dv_target_sums", counts_id, pa.table(sums))
 
         if relation.any():
-            (relation, context), count = tally([relation, context], count)
+            relation, context, count = tally([relation, context, count])
         else:
             count = sum_by(context, count, size)
             context = np.flatnonzero(count)
             relation, count = np.zeros_like(context), count[context]
-        append_run(
-            connection,
-            "dv_basis_sums",
-            counts_id,
-            pa.table({"relation": relation, "context": context, "count": count}),
-        )
+        sums = {"relation": relation, "context": context, "count": count}
+        append_run(connection, "dv_basis_sums", counts_id, pa.table(sums))
+        totals = pa.table(tally([relation, count]), ["relation", "count"])
+        append_run(connection, "dv_relation_sums", counts_id, totals)
 
 
 def _runs(counts: Iterable[Counts]) -> Iterator[list[Counts]]:

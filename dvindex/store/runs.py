@@ -12,6 +12,7 @@ TABLES = {
     "dv_cells": (("target", "relation", "context"), ("count",)),
     "dv_target_sums": (("target",), ("count", "tokens")),
     "dv_basis_sums": (("relation", "context"), ("count",)),
+    "dv_relation_sums": (("relation",), ("count",)),
 }
 _FAN_IN = 8
 _SMALL_RUN = 1 << 15

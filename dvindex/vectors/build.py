@@ -14,14 +14,15 @@ from dvindex.store.database import Connection, one, scratch
 from dvindex.store.tables import fetch
 from dvindex.text import normalise
 
-_CHUNK_CELLS = 1 << 20
+_CHUNK_CELLS = 1 << 19
 _MERGE_CELLS = 30_000_000
 
 
 def build_matrix(connection: Connection, space: StoredSpace, weighting: Weighting) -> dict[str, Array]:
     """A lexicon of the words that are frequent enough, and a CSR matrix with a row for each, perhaps empty.
 
-    Cells that weigh nothing are kept, with their frequency. Columns come in order of falling marginal.
+    Cells that weigh nothing are kept, with their counts: a frequency times its column's scale.
+    Columns come in order of falling marginal.
     """
     first = f"counts_id = {space.parts[0].counts_id}"
     threshold = weighting.threshold(
@@ -37,14 +38,14 @@ def build_matrix(connection: Connection, space: StoredSpace, weighting: Weightin
         block["indices"] += before
     joined = {
         name: np.concatenate([block[name] for block in blocks]) if len(blocks) > 1 else blocks[0][name]
-        for name in ("rows", "indices", "values", "frequency", "marginals")
+        for name in ("rows", "indices", "values", "counts", "scales", "marginals")
     }
     rows = joined.pop("rows")
     if len(blocks) > 1:
         order = np.argsort(rows, kind="stable")
         rows, joined = (
             rows[order],
-            joined | {name: joined[name][order] for name in ("indices", "values", "frequency")},
+            joined | {name: joined[name][order] for name in ("indices", "values", "counts")},
         )
     return {
         **joined,
@@ -75,7 +76,7 @@ class _Block:
             to_numpy,
             fetch(connection, f"SELECT relation, context, count FROM dv_basis_sums WHERE {self.own}").columns,
         )
-        (self.all_relations, self.all_contexts), self.all_sums = tally(keys, count)
+        self.all_relations, self.all_contexts, self.all_sums = tally([*keys, count])
         self.columns = self._columns()
         self.relation = to_numpy(self.columns["relation"])
 
@@ -122,10 +123,9 @@ class _Block:
             column = _find(self.sorted_keys, _pair(relation, context))
             column = np.where(column >= 0, self.key_order[column], -1) if len(self.key_order) else column
             if self.weighting.association == "lin-mi":
-                keys, sums = tally([row[row >= 0], relation[row >= 0]], count[row >= 0])
-                by_relation = [*keys, sums]
+                by_relation = tally([each[row >= 0] for each in (row, relation, count)])
         kept = np.flatnonzero((row | column) >= 0)
-        return [row.take(kept), column.take(kept), count.take(kept), *by_relation]
+        return [row.take(kept), column.take(kept), _narrow(count.take(kept)), *by_relation]
 
     def _cells(self) -> list[Array]:
         context, self.column_of = to_numpy(self.columns["context"]), None
@@ -156,7 +156,9 @@ class _Block:
         relation_sums = sum_by(self.all_relations, self.all_sums, self.terms)
         relation_keys = _pair(by_relation[0], by_relation[1])
 
-        def score(part: slice) -> Array:
+        values = np.empty(len(count))
+
+        def score(part: slice) -> None:
             cells = {
                 "k": count[part],
                 "r": self.row_sums.take(row[part]),
@@ -167,17 +169,23 @@ class _Block:
                 cells["r_in_relation"] = by_relation[2][_find(relation_keys, _pair(row[part], relation))]
                 cells["n_in_relation"] = relation_sums[relation]
             with scratch() as connection:
-                return associate(connection, weighting.association, cells, total, self.part.scale)
+                values[part] = associate(connection, weighting.association, cells, total, self.part.scale)
 
         chunks = (slice(start, start + _CHUNK_CELLS) for start in range(0, len(count), _CHUNK_CELLS))
+        list(in_parallel(score, chunks, self.threads))
         return {
             "rows": row,
             "indices": column,
-            "values": np.concatenate([np.zeros(0), *in_parallel(score, chunks, self.threads)]),
-            "frequency": count / self.part.scale,
+            "values": values,
+            "counts": _narrow(count),
+            "scales": np.full(len(marginals), self.part.scale),
             "marginals": marginals / self.part.scale,
             "labels": join(prefix, flat(self.columns["basis"])),
         }
+
+
+def _narrow(counts: Array) -> Array:
+    return counts.astype(np.int32) if -(2**31) < counts.min(initial=0) <= counts.max(initial=0) < 2**31 else counts
 
 
 def _pair(high: Array, low: Array) -> Array:
@@ -194,7 +202,6 @@ def _merged(parts: list[list[Array]]) -> list[Array]:
     """Sum the runs. Cells that a removal has emptied go."""
     merged = []
     for start in (0, 3):
-        *keys, count = (np.concatenate([part[i] for part in parts if len(part) > i]) for i in range(start, start + 3))
-        keys, count = tally(keys, count)
-        merged += [*keys, count] if count.all() else [each[count != 0] for each in (*keys, count)]
+        sums = tally(*(part[start : start + 3] for part in parts if len(part) > start))
+        merged += sums if sums[-1].all() else [each.compress(sums[-1] != 0) for each in sums]
     return merged

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from dvindex.arrays import Array, offsets
+from dvindex.arrays import Array, marked, slices
 from dvindex.spaces.definition import Weighting
+from dvindex.vectors.matrix import sparse_matrix
 from dvindex.vectors.similarity import MEASURES
 
 _NEIGHBOURS, _LANDMARKS = 20, 10_000
@@ -33,31 +34,22 @@ def with_embedding(matrix: dict[str, Array], weighting: Weighting, threads: int)
 
 
 def searchable(matrix: dict[str, Array], weighting: Weighting) -> dict[str, Array]:
-    """Add the measure's own values, by row and by column. A query then reads only its own columns."""
+    """Add the measure's own values, by column. A query then reads only its own columns."""
     if weighting.svd:
         dense = matrix["dense"]
         norms = np.sqrt(np.einsum("ij,ij->i", dense, dense, dtype=np.float64))
         if weighting.similarity == "local-cosine":
             norms *= np.sqrt(_crowding(dense, norms, matrix["word_tokens"]))
         return matrix | {"norms": norms}
-    rows, columns = len(matrix["indptr"]) - 1, len(matrix["marginals"])
-    measure = MEASURES[weighting.similarity](columns)
-    row = np.repeat(np.arange(rows), np.diff(matrix["indptr"]))
-    own = measure.prepare(matrix["values"], row, rows)
-    as_x, as_y = measure.sizes(own, row, rows)
-    cells = np.flatnonzero(own)
-    column = matrix["indices"].take(cells)
-    order = column.astype(np.int64) << 32
-    order |= cells
-    order.sort()
-    order &= 0xFFFFFFFF
-    by_column = {
-        "column_indptr": offsets(np.bincount(column, minlength=columns)),
-        "column_rows": row.take(order).astype(np.int32),
-        "column_values": own.take(order),
-    }
-    return (
-        matrix
-        | by_column
-        | {"own": own, "as_x": as_x, "as_y": as_y, "filled": np.bincount(row.take(cells), minlength=rows) > 0}
-    )
+    indptr, rows, columns = matrix["indptr"], len(matrix["indptr"]) - 1, len(matrix["marginals"])
+    measure, lengths = MEASURES[weighting.similarity](columns), np.diff(indptr)
+    own, as_x, as_y = np.empty(indptr[-1]), np.empty(rows), np.empty(rows)
+    for part in slices(lengths, 1 << 17):
+        cells, size = slice(indptr[part.start], indptr[part.stop]), part.stop - part.start
+        row = np.repeat(np.arange(size), lengths[part])
+        own[cells] = measure.prepare(matrix["values"][cells], row, size)
+        as_x[part], as_y[part] = measure.sizes(own[cells], row, size)
+    by_column = sparse_matrix(matrix | {"values": own}).tocsc()
+    by_column.eliminate_zeros()
+    laid_out = {"column_indptr": by_column.indptr, "column_rows": by_column.indices, "column_values": by_column.data}
+    return matrix | laid_out | {"as_x": as_x, "as_y": as_y, "filled": marked(rows, by_column.indices)}

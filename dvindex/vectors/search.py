@@ -85,7 +85,8 @@ class SparseSearch(Search):
 
     def row(self, x: int) -> tuple[Array, Array]:
         cells = slice(*self.arrays["indptr"][x : x + 2])
-        values = self.arrays["own"][cells]
+        values = self.arrays["values"][cells]
+        values = self.measure.prepare(values, np.zeros(len(values), np.int64), 1)
         return self.arrays["indices"][cells][values != 0], values[values != 0]
 
     def _terms(self, x: int, y: int) -> tuple[Array, Array]:
@@ -126,8 +127,7 @@ class SparseSearch(Search):
         import scipy.sparse
 
         arrays, shape = self.arrays, (len(self.filled), len(self.arrays["marginals"]))
-        indptr = arrays["column_indptr"].astype(np.int32 if len(arrays["column_rows"]) < 2**31 else np.int64)
-        return scipy.sparse.csc_array((arrays["column_values"], arrays["column_rows"], indptr), shape)
+        return scipy.sparse.csc_array((arrays["column_values"], arrays["column_rows"], arrays["column_indptr"]), shape)
 
     def _with_scipy(self, columns: Array, values: Array) -> Array:
         matrix = self._by_column

@@ -51,11 +51,10 @@ def compare_usage(first: dict[str, Array], second: dict[str, Array]) -> Shift:
     columns, labels = encode(pa.concat_arrays([column_table(each)["basis"].chunk(0) for each in both]))
     matrices = []
     for arrays, own_rows, own_columns in zip(both, rows, np.split(columns, [len(first["marginals"])]), strict=True):
-        cells = sparse_matrix(arrays, "frequency")[own_rows]
+        cells = sparse_matrix(arrays, "counts")[own_rows]
+        frequency = cells.data / arrays["scales"][cells.indices]
         matrices.append(
-            scipy.sparse.csr_matrix(
-                (cells.data, own_columns[cells.indices], cells.indptr), (len(own_rows), len(labels))
-            )
+            scipy.sparse.csr_matrix((frequency, own_columns[cells.indices], cells.indptr), (len(own_rows), len(labels)))
         )
     # The two counts of a cell travel as one complex number, so they stay aligned.
     cells = (matrices[0] + 1j * matrices[1]).tocoo()
