@@ -97,6 +97,8 @@ def bulk(bench):
 
     index = dvindex.open(bench.index)
     matrix = index.space().matrix().values
+    for similarity in ("cosine", "lin"):  # so that each side starts from a weighted matrix
+        index.space(similarity=similarity).vectors()
     cosine, lin = (
         run(DVINDEX, "thesaurus", bench.index, bench.work / "t.tsv", "--similarity", each).seconds
         for each in ("cosine", "lin")

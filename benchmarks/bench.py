@@ -63,7 +63,7 @@ def report(job, ours, reference=None, against="", *, at_most=None, at_least=None
         ratio = reference / ours if at_least else ours / reference
         cells[2:4] = (
             f"{against}: {amount(reference, unit)}",
-            f"{ratio:.2f}× {'as fast' if at_least else 'of it'}",
+            f"{ratio:.3g}× {'as fast' if at_least else 'of it'}",
         )
         if at_least or at_most:
             met = ratio >= at_least if at_least else ratio <= at_most

@@ -9,7 +9,7 @@ from dvindex.errors import DvindexError, notes
 from dvindex.parallel import in_parallel
 from dvindex.spaces.definition import Weighting
 
-_ITERATIONS = 3
+_ITERATIONS = 4
 _PANEL = 64  # columns multiplied at a time: the dense panel then stays in cache, and is all that is ever held
 _EXACT_ROWS = 1_500
 _MAX_CELLS = 500_000_000
