@@ -38,7 +38,8 @@ def against_word2vec(index, gold, work, corpus):
     rows, sets = [], []
     for name, pos in (TESTS | DEVELOPMENT).items():
         scored = []
-        for first, second, rating in evaluation.read_ratings(gold / name, pos):
+        for first, second, rating in evaluation.read_ratings(gold / name):
+            first, second = (dvindex.Word(word, word.pos or pos) for word in (first, second))
             if first in space and second in space:
                 lemmas = [str(word) for word in space.lookup(first, second)]
                 if all(lemma in vectors for lemma in lemmas):

@@ -81,7 +81,7 @@ def tally(*parts: Sequence[Array]) -> list[Array]:
     if lowest:
         packed -= lowest
     packed.sort()
-    result = [*(np.empty(len(packed), np.int32) for _ in widths), np.empty(len(packed), np.int64)]
+    result: list[Array] = [*(np.empty(len(packed), np.int32) for _ in widths), np.empty(len(packed), np.int64)]
     size = 0
     for own in np.split(packed, np.searchsorted(packed, packed[_STEP::_STEP] >> weight_width << weight_width)):
         key = own >> weight_width
