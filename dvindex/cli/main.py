@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -60,8 +60,8 @@ def _top(
     """
 
 
-def _app(commands: dict[str, Command], **settings: object) -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False, **settings)  # type: ignore[arg-type]
+def _app(commands: dict[str, Command], **settings: Any) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False, **settings)
     for name, command in commands.items():
         app.command(name)(with_groups(command))
     return app
