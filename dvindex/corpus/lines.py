@@ -10,7 +10,7 @@ from dvindex.arrays import Array
 from dvindex.columns import matches, to_numpy
 
 TAB, LINE_FEED, CARRIAGE_RETURN = 9, 10, 13
-_SCAN_BYTES = 1 << 18  # stays in the processor's cache
+_SCAN_BYTES = 1 << 20  # stays in cache; much less, and threads would queue for the interpreter between steps
 
 # The value of a field of one or two digits, by its last two bytes.
 _SHORT_NUMBERS = np.full((256, 256), -1, np.int32)

@@ -16,6 +16,7 @@ from dvindex.errors import InputError, NotCorpusError
 
 HEAD_BYTES = 4 << 20
 BLOCK_BYTES = 18 << 20
+_TAIL_BYTES = 1 << 16
 
 
 class Stream:
@@ -83,6 +84,9 @@ class Stream:
                 raise InputError(f"wrong encoding: not {self._encoding} ({error})") from error
         return data.replace(b"\r", b"\n") if self._lone_returns else data
 
+    def _read_text(self, size: int) -> bytes:
+        return b"" if self.finished else self.decode(self.read_bytes(size))
+
     def begin(self, head: bytes) -> bytes:
         """The head as UTF-8 with line feeds."""
         text = self.decode(head).removeprefix(codecs.BOM_UTF8)
@@ -96,17 +100,16 @@ class Stream:
     def blocks(self, text: bytes, reader: Reader) -> Iterator[tuple[bytes, int]]:
         """Each block, and how many lines at its top are repeats from the block before."""
         carried = b""
-        parts: list[bytes | memoryview]
         while text or not self.finished:
-            more = (
-                b"" if self.finished else self.decode(self.read_bytes(max(BLOCK_BYTES - len(text), BLOCK_BYTES // 2)))
-            )
+            # Cutting a short tail spares a copy, and joining whole `bytes` lets other threads run.
+            body = self._read_text(max(BLOCK_BYTES - len(text), BLOCK_BYTES // 2))
+            tail = self._read_text(min(_TAIL_BYTES, BLOCK_BYTES // 2))
             if self.finished:
-                parts, text = [text, more, b"\n"], b""
-            elif end := self._cut(more, reader):
-                parts, text = [text, memoryview(more)[:end]], more[end:]
+                parts, text = [text, body, tail, b"\n"], b""
+            elif end := self._cut(tail, reader):
+                parts, text = [text, body, tail[:end]], tail[end:]
             else:
-                text += more
+                text += body + tail
                 end = reader.cut(text)
                 parts, text = [text[:end]], text[end:]
             if len(text) > MAX_SENTENCE_BYTES:
@@ -125,7 +128,7 @@ class Stream:
         start, handed, reach = 0, 0, size
         while len(text) - start > reach or not self.finished:
             if len(text) - start <= reach:
-                text, start = text[start:] + self.decode(self.read_bytes(HEAD_BYTES)), 0
+                text, start = text[start:] + self._read_text(HEAD_BYTES), 0
             elif end := reader.cut(text[start : start + reach]):
                 start, handed, reach = start + end, handed + end, size
                 self._used = handed / (handed + len(text) - start)
@@ -136,10 +139,10 @@ class Stream:
         yield text[start:] + b"\n\n", 0  # as a file ends among others in a pack
 
     @staticmethod
-    def _cut(data: bytes, reader: Reader) -> int:
-        """A cut found near the end, which spares copying the block. The tail begins with a whole line."""
-        start = data.find(b"\n", max(len(data) - (1 << 16), 0)) + 1
-        end = reader.cut(data[start:]) if start else 0
+    def _cut(tail: bytes, reader: Reader) -> int:
+        """A reader must be shown whole lines."""
+        start = tail.find(b"\n") + 1
+        end = reader.cut(tail[start:]) if start else 0
         return end and start + end
 
 
