@@ -1,5 +1,6 @@
 -- The stored tables. They are private: programs read the views. None has a key, since an index on
--- the large ones would cost more than all the rest of an ingest.
+-- the large ones would cost more than all the rest of an ingest. Large columns name their compression, or
+-- DuckDB would try each method on every write; distinct words gain little from any, and would be slower to find.
 
 CREATE TABLE dv_index (
     format_version INTEGER NOT NULL,
@@ -33,15 +34,15 @@ CREATE TABLE dv_documents (
 -- A word is two numbers: what it is (a type) and how it hangs in the sentence (a link).
 CREATE TABLE dv_types (
     type_id INTEGER NOT NULL,
-    form VARCHAR NOT NULL,
-    lemma VARCHAR NOT NULL,
+    form VARCHAR NOT NULL USING COMPRESSION uncompressed,
+    lemma VARCHAR NOT NULL USING COMPRESSION uncompressed,
     tag VARCHAR NOT NULL,  -- the file's own coarse tag
     xpos VARCHAR NOT NULL,
     features VARCHAR NOT NULL,
     pos VARCHAR NOT NULL,  -- universal
     canonical_pos VARCHAR NOT NULL,
     phrasal VARCHAR NOT NULL,  -- the lemma with its particle, or ''
-    word VARCHAR NOT NULL      -- the lemma, normalised
+    word VARCHAR NOT NULL USING COMPRESSION uncompressed  -- the lemma, normalised
 );
 -- Heads are offsets from the word; 0 is none.
 CREATE TABLE dv_links (
@@ -76,14 +77,18 @@ CREATE TABLE dv_countings (
 );
 
 -- Targets, context words and relation labels. Term 0 is the empty one.
-CREATE TABLE dv_terms (term_id INTEGER NOT NULL, word VARCHAR NOT NULL, pos VARCHAR NOT NULL);
+CREATE TABLE dv_terms (term_id INTEGER NOT NULL, word VARCHAR NOT NULL USING COMPRESSION uncompressed, pos VARCHAR NOT NULL);
 INSERT INTO dv_terms VALUES (0, '', '');
 
 -- The fact table and its marginals. Each update appends one sorted run, negative for a removal,
 -- and readers sum the runs. A basis element is a relation and a context.
 CREATE TABLE dv_cells (
-    counts_id INTEGER NOT NULL, run INTEGER NOT NULL,
-    target INTEGER NOT NULL, relation INTEGER NOT NULL, context INTEGER NOT NULL, count BIGINT NOT NULL
+    counts_id INTEGER NOT NULL USING COMPRESSION rle,
+    run INTEGER NOT NULL USING COMPRESSION rle,
+    target INTEGER NOT NULL USING COMPRESSION rle,
+    relation INTEGER NOT NULL USING COMPRESSION bitpacking,
+    context INTEGER NOT NULL USING COMPRESSION bitpacking,
+    count BIGINT NOT NULL USING COMPRESSION bitpacking
 );
 CREATE TABLE dv_target_sums (
     counts_id INTEGER NOT NULL, run INTEGER NOT NULL,

@@ -66,7 +66,13 @@ JOIN dv_terms AS b ON b.term_id = s.context;
 CREATE OR REPLACE VIEW dv_contingency AS
 SELECT
     cell.space, cell.target, cell.target_pos, cell.basis,
-    cell.count::DOUBLE AS k, cell.count_in_row::DOUBLE AS r, b.count::DOUBLE AS c, total.count::DOUBLE AS n, cell.scale,
+    cell.count::DOUBLE AS k, cell.count_in_row::DOUBLE AS r,
+    -- Correlated, so that one word's rows sum only their own basis elements.
+    (
+        SELECT sum(b.count) FROM dv_basis_sums AS b
+        WHERE b.counts_id = cell.counts_id AND b.relation = cell.relation AND b.context = cell.context
+    )::DOUBLE AS c,
+    total.count::DOUBLE AS n, cell.scale,
     cell.count_in_relation::DOUBLE AS r_in_relation, total.count_in_relation::DOUBLE AS n_in_relation
 FROM (
     SELECT
@@ -75,8 +81,6 @@ FROM (
         sum(count) OVER (PARTITION BY space, target, target_pos, counts_id, relation) AS count_in_relation
     FROM dv_summed_cells
 ) AS cell
-JOIN (SELECT counts_id, relation, context, sum(count) AS count FROM dv_basis_sums GROUP BY ALL) AS b
-    ON b.counts_id = cell.counts_id AND b.relation = cell.relation AND b.context = cell.context
 JOIN (
     SELECT counts_id, relation, sum(count) AS count_in_relation, sum(sum(count)) OVER (PARTITION BY counts_id) AS count
     FROM dv_relation_sums GROUP BY counts_id, relation
