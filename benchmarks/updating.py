@@ -25,8 +25,12 @@ def updates(bench):
     run(DVINDEX, "ingest", tiny, bench.derived("tiny", bench.pieces(25_000, 1)))
     # The tiny index loses each part again, and so stays tiny.
     on_tiny = [[run(DVINDEX, command, tiny, part).seconds for command in ("ingest", "remove")] for part in parts]
-    added = statistics.mean(run(DVINDEX, "ingest", large, part).seconds for part in parts)
-    first_query = run(DVINDEX, "similar", large, "house").seconds
+    appends, first_queries = [], []
+    for number, part in enumerate(parts):
+        appends.append(run(DVINDEX, "ingest", large, part).seconds)
+        if number % 5 == 0:
+            first_queries.append(run(DVINDEX, "similar", large, "house").seconds)
+    added, first_query = statistics.mean(appends), statistics.median(first_queries)
     removed = statistics.mean(run(DVINDEX, "remove", large, part).seconds for part in parts)
     tiny_added, tiny_removed = map(statistics.mean, zip(*on_tiny, strict=True))
     report("adding 100,000 words, mean of 25", added, tiny_added, "to a tiny index", at_most=1.5)

@@ -82,7 +82,8 @@ class Derived:
     def searchable_arrays(self, connection: Connection, space: StoredSpace) -> Arrays:
         from dvindex.vectors.prepare import searchable
 
-        return searchable(weighted_arrays(connection, space, self.database.threads), space.definition.weighting)
+        threads = self.database.threads
+        return searchable(weighted_arrays(connection, space, threads), space.definition.weighting, threads)
 
     def wrapped(
         self,

@@ -1,6 +1,7 @@
 """Exports, loaded by the libraries that users load them with."""
 
 import json
+from collections import defaultdict
 
 import numpy as np
 import pyarrow.csv
@@ -12,7 +13,7 @@ from corpora import random_corpus, rows
 from gensim.models import KeyedVectors
 
 from dvindex import DvindexError
-from dvindex.vectors import export
+from dvindex.vectors import cosines, export, thesaurus
 
 
 @pytest.fixture
@@ -84,6 +85,23 @@ def test_occurrences_add_up_to_the_words_row(index, tmp_path):
     assert [row["text"] for row in read_tsv(tmp_path / "out.rows.tsv")] == [
         row["text"] for row in index.examples("w5/NOUN", n=None)
     ]
+
+
+@pytest.mark.parametrize("selection", [{}, {"same_pos": True}, {"pos": "VERB"}])
+@pytest.mark.parametrize("association", ["ppmi", "binary", "pmi"])
+def test_a_large_thesaurus_equals_single_queries(write, new_index, monkeypatch, association, selection):
+    monkeypatch.setattr(thesaurus, "_MANY_WORDS", 1)
+    monkeypatch.setattr(cosines, "_GATHERED_CELLS", 500)
+    monkeypatch.setattr(cosines, "_DENSE_COLUMNS", 5)
+    space = new_index(write("a.conllu", random_corpus(2, sentences=600, vocabulary=150))).space(association=association)
+    found = defaultdict(list)
+    for row in (row for table in space.neighbours(4, **selection) for row in table.to_pylist()):
+        found[f"{row['word']}/{row['pos']}"].append((f"{row['neighbour']}/{row['neighbour_pos']}", row["score"]))
+        assert row["rank"] == len(found[f"{row['word']}/{row['pos']}"])
+    assert len(found) > 50
+    for word, neighbours in found.items():
+        single = space.most_similar(word, 4, same_pos=bool(selection))
+        assert neighbours == [(other.label, score) for other, score in single]
 
 
 def test_a_thesaurus_within_a_part_of_speech(index, tmp_path):

@@ -85,7 +85,9 @@ def _scored(vectors: Vectors, items: Sequence[PrimingItem], pos: str | None, lea
             given = row_of(item.unrelated)
             return None if given is None else search.score(target, given)
         others = np.array(sorted(primes[item.relation] - {target, prime}))
-        return float(search.exact(target, others, search.scores(target)).mean()) if len(others) else None
+        if not len(others):
+            return None
+        return float(search.exact(np.array([target]), others, search.scores(target)[others]).mean())
 
     rows = []
     for item, (target, prime) in zip(items, pairs, strict=True):

@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from dvindex.arrays import Array
 
 _KEPT = 12  # entries; the least recently used go first
+_WRITERS = 4
 
 
 def folder_of(index: Path) -> Path:
@@ -40,8 +42,8 @@ def cached(index: Path, state: str, recipe: str, build: Callable[[], "dict[str, 
         entry.parent.mkdir(exist_ok=True)
         shutil.rmtree(entry, ignore_errors=True)
         with tempfile.TemporaryDirectory(prefix="draft", dir=entry.parent, ignore_cleanup_errors=True) as draft:
-            for name, array in arrays.items():
-                np.save(Path(draft, name), array)
+            with ThreadPoolExecutor(_WRITERS) as pool:
+                list(pool.map(np.save, (Path(draft, name) for name in arrays), arrays.values()))
             Path(draft, "names").write_text(" ".join(arrays))
             os.rename(draft, entry)
         for old in sorted(entry.parent.iterdir(), key=os.path.getmtime)[:-_KEPT]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from dvindex.arrays import Array, marked, slices
+from dvindex.parallel import in_parallel
 from dvindex.spaces.definition import Weighting
 from dvindex.vectors.matrix import sparse_matrix
 from dvindex.vectors.similarity import MEASURES
@@ -33,7 +34,7 @@ def with_embedding(matrix: dict[str, Array], weighting: Weighting, threads: int)
     return matrix | {"dense": embed(matrix, weighting, threads)}
 
 
-def searchable(matrix: dict[str, Array], weighting: Weighting) -> dict[str, Array]:
+def searchable(matrix: dict[str, Array], weighting: Weighting, threads: int) -> dict[str, Array]:
     """Add the measure's own values, by column. A query then reads only its own columns."""
     if weighting.svd:
         dense = matrix["dense"]
@@ -44,11 +45,14 @@ def searchable(matrix: dict[str, Array], weighting: Weighting) -> dict[str, Arra
     indptr, rows, columns = matrix["indptr"], len(matrix["indptr"]) - 1, len(matrix["marginals"])
     measure, lengths = MEASURES[weighting.similarity](columns), np.diff(indptr)
     own, as_x, as_y = np.empty(indptr[-1]), np.empty(rows), np.empty(rows)
-    for part in slices(lengths, 1 << 17):
+
+    def prepare(part: slice) -> None:
         cells, size = slice(indptr[part.start], indptr[part.stop]), part.stop - part.start
         row = np.repeat(np.arange(size), lengths[part])
         own[cells] = measure.prepare(matrix["values"][cells], row, size)
         as_x[part], as_y[part] = measure.sizes(own[cells], row, size)
+
+    list(in_parallel(prepare, slices(lengths, 1 << 17), threads))
     by_column = sparse_matrix(matrix | {"values": own}).tocsc()
     by_column.eliminate_zeros()
     laid_out = {"column_indptr": by_column.indptr, "column_rows": by_column.indices, "column_values": by_column.data}

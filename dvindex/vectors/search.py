@@ -1,6 +1,5 @@
 """Scores and nearest neighbours over a prepared matrix. It needs only NumPy, so a new process answers fast."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -23,6 +22,7 @@ class Search:
     is_distance: bool
     filled: Array  # the rows that are not all zero; only they can be neighbours
     drops_zeros = False
+    block_cells = 4_000_000  # the scores that are best worked out together
 
     def score(self, x: int, y: int) -> float:
         raise NotImplementedError
@@ -31,48 +31,57 @@ class Search:
         """Every row's score, good enough to shortlist by."""
         raise NotImplementedError
 
-    def block_scores(self, rows: Array) -> Iterator[Array]:
-        return map(self.scores, rows.tolist())
+    def block_scores(self, rows: Array) -> Array:
+        return np.stack([self.scores(x) for x in rows.tolist()])
 
-    def exact(self, x: int, shortlist: Array, scores: Array) -> Array:
-        return scores.take(shortlist)
+    def exact(self, xs: Array, ys: Array, scores: Array) -> Array:
+        """The pairs' scores in full precision, given those of `scores`."""
+        return scores
 
-    def slack(self, x: int) -> float:
+    def slack(self, rows: Array) -> Array | float:
         """How far `scores` may be from `exact`."""
         return 10.0**-DIGITS
 
     def shares(self, x: int, y: int) -> tuple[Array, Array]:
         raise DvindexError("--why needs a sum over contexts: cosine, lin, jaccard or weighted-jaccard, without --svd.")
 
-    def nearest(self, x: int, n: int, allowed: Array | None = None, scores: Array | None = None) -> tuple[Array, Array]:
-        """The n nearest rows and their scores. Ties go to the lower row, which is the earlier word."""
-        if not self.filled[x] or n < 1:
-            return np.zeros(0, np.int64), np.zeros(0)
-        scores = self.scores(x) if scores is None else scores
-        sign = -1 if self.is_distance else 1
-        closeness = scores
+    def nearest(self, x: int, n: int, allowed: Array | None = None) -> tuple[Array, Array]:
+        """The n nearest rows and their scores."""
+        return self._ranked(np.array([x]), self.scores(x)[None], n, allowed)[2:]
+
+    def block_nearest(self, rows: Array, n: int, allowed: Array | None) -> tuple[Array, Array, Array, Array]:
+        """Row, rank from 0, neighbour and score. `allowed` is one mask, or one for each row."""
+        return self._ranked(rows, self.block_scores(rows), n, allowed)
+
+    def _ranked(self, rows: Array, scores: Array, n: int, allowed: Array | None) -> tuple[Array, Array, Array, Array]:
+        """Ties go to the lower row, which is the earlier word."""
+        sign, size = -1 if self.is_distance else 1, scores.shape[1]
+        closeness, n = scores, min(max(n, 0), size)
         if allowed is not None or not self.drops_zeros:
             closeness = np.where(self.filled if allowed is None else allowed & self.filled, sign * scores, -np.inf)
-        shortlist = _shortlist(closeness, min(n, len(scores)) + 1, 2 * self.slack(x), self.drops_zeros)
-        shortlist = shortlist[(shortlist != x) & self.filled.take(shortlist)]
-        exact = self.exact(x, shortlist, scores).round(DIGITS)
+        cells = _shortlist(closeness, n + 1, 2 * self.slack(rows), self.drops_zeros)
+        place, ys = np.divmod(cells, size)
+        xs = rows.take(place)
+        kept = np.flatnonzero((xs != ys) & self.filled.take(xs) & self.filled.take(ys))
+        exact = self.exact(xs.take(kept), ys.take(kept), scores.take(cells.take(kept))).round(DIGITS)
         if self.drops_zeros:
-            shortlist, exact = shortlist[exact != 0], exact[exact != 0]
-        order = np.argsort(-sign * exact, kind="stable")[: min(n, len(scores))]
-        return shortlist[order], exact[order]
+            kept, exact = kept[exact != 0], exact[exact != 0]
+        place = place.take(kept)
+        rank = np.arange(len(place)) - np.searchsorted(place, place)
+        order = np.lexsort((-sign * exact, place))[rank < n]
+        return xs[kept[order]], rank[rank < n], ys[kept[order]], exact[order]
 
 
-def _shortlist(closeness: Array, n: int, slack: float, drops_zeros: bool) -> Array:
-    """The rows that may be among the n closest."""
+def _shortlist(closeness: Array, n: int, slack: Array | float, drops_zeros: bool) -> Array:
+    """The cells that may be among the n closest of their row."""
     # The n-th best of the strides' maxima is a bound that costs one pass and no sort.
-    strides = 8 * n
-    tops = closeness[: len(closeness) // strides * strides].reshape(-1, strides).max(axis=0, initial=-np.inf)
-    bound = np.partition(tops, -n)[-n] - slack
-    if bound > (0 if drops_zeros else -np.inf):
-        return np.flatnonzero(closeness >= bound)
-    rows = np.flatnonzero((closeness > -np.inf) & ((closeness != 0) | (not drops_zeros)))
-    values = closeness.take(rows)
-    return rows[values >= np.partition(values, -n)[-n] - slack] if len(rows) > n else rows
+    rows, strides = len(closeness), 8 * n
+    tops = closeness[:, : closeness.shape[1] // strides * strides].reshape(rows, -1, strides)
+    bound = np.partition(tops.max(axis=1, initial=-np.inf), -n)[:, -n] - slack
+    chosen = closeness >= np.maximum(bound, np.finfo(closeness.dtype).min).astype(closeness.dtype)[:, None]
+    if drops_zeros and (bound <= 0).any():
+        chosen &= closeness != 0
+    return np.flatnonzero(chosen)
 
 
 class SparseSearch(Search):
@@ -120,17 +129,18 @@ class SparseSearch(Search):
         starts, lengths = self._extents(columns)
         cells = spread(starts, lengths)
         terms = self.measure.term(np.repeat(values, lengths), self.arrays["column_values"].take(cells))
-        return np.bincount(self.arrays["column_rows"].take(cells), terms, len(self.filled))
+        sums = np.bincount(self.arrays["column_rows"].take(cells), terms, len(self.filled))
+        return sums.astype(np.float64, copy=False)  # of no terms, NumPy makes integers
 
     @cached_property
-    def _by_column(self) -> "scipy.sparse.csc_array":
+    def by_column(self) -> "scipy.sparse.csc_array":
         import scipy.sparse
 
         arrays, shape = self.arrays, (len(self.filled), len(self.arrays["marginals"]))
         return scipy.sparse.csc_array((arrays["column_values"], arrays["column_rows"], arrays["column_indptr"]), shape)
 
     def _with_scipy(self, columns: Array, values: Array) -> Array:
-        matrix = self._by_column
+        matrix = self.by_column
         if self.measure.is_product and 3 * self._extents(columns)[1].sum() > 2 * matrix.nnz:
             return matrix @ np.bincount(columns, values, matrix.shape[1])  # cheaper than copying most of it
         own = matrix[:, columns]
@@ -143,31 +153,33 @@ class SparseSearch(Search):
 class DenseSearch(Search):
     """Vectors after SVD. They are float32, so the shortlist is scored again in full precision."""
 
+    block_cells = 12_000_000
+
     def __init__(self, arrays: dict[str, Array], weighting: Weighting) -> None:
         self.dense, self.norms, self.similarity = arrays["dense"], arrays["norms"], weighting.similarity
         self.filled, self.is_distance = self.norms > 0, "cosine" not in weighting.similarity
         self.inverse = (self.filled / np.where(self.filled, self.norms, 1)).astype(np.float32)
 
-    def exact(self, x: int, shortlist: Array, scores: Array | None = None) -> Array:
-        own, others = self.dense[x].astype(np.float64), self.dense[shortlist].astype(np.float64)
+    def exact(self, xs: Array, ys: Array, scores: Array | None = None) -> Array:
+        own, others = self.dense[xs].astype(np.float64), self.dense[ys].astype(np.float64)
         if self.is_distance:
             return np.linalg.norm(others - own, 1 if self.similarity == "l1" else 2, axis=1)
-        return (others * own).sum(axis=1) / np.maximum(self.norms[shortlist] * self.norms[x], 1e-300)
+        return (others * own).sum(axis=1) / np.maximum(self.norms[ys] * self.norms[xs], 1e-300)
 
-    def slack(self, x: int) -> float:
+    def slack(self, rows: Array) -> float:
         return 10.0**-DIGITS if self.is_distance else 5e-5
 
     def score(self, x: int, y: int) -> float:
-        return float(self.exact(x, np.array([y])).round(DIGITS)[0])
+        return float(self.exact(np.array([x]), np.array([y])).round(DIGITS)[0])
 
     def scores(self, x: int) -> Array:
-        return next(self.block_scores(np.array([x])))
+        return self.block_scores(np.array([x]))[0]
 
-    def block_scores(self, rows: Array) -> Iterator[Array]:
+    def block_scores(self, rows: Array) -> Array:
         if self.is_distance:
             chunks = np.array_split(np.arange(len(self.dense)), len(self.dense) // 2048 + 1)
-            return (np.concatenate([self.exact(x, chunk) for chunk in chunks]) for x in rows)
-        return iter((self.dense[rows] * self.inverse[rows, None]) @ self.dense.T * self.inverse)
+            return np.stack([np.concatenate([self.exact(x, chunk) for chunk in chunks]) for x in rows[:, None]])
+        return (self.dense[rows] * self.inverse[rows, None]) @ self.dense.T * self.inverse
 
 
 def search_for(arrays: dict[str, Array], weighting: Weighting) -> Search:

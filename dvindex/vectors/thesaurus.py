@@ -5,12 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from dvindex.arrays import Array, spread
+from dvindex.arrays import Array
 from dvindex.parallel import in_parallel
+from dvindex.vectors.cosines import BulkCosines
 from dvindex.vectors.matrix import word_table
 from dvindex.vectors.search import Search
 
-_BLOCK_SCORES = 12_000_000
+_TABLE_SCORES = 12_000_000
+_BLOCK_PAIRS = 10_000
+_MANY_WORDS = 2_000  # enough to repay laying the matrix out anew
 
 
 def neighbour_tables(
@@ -23,28 +26,30 @@ def neighbour_tables(
     threads: int,
 ) -> Iterator[pa.Table]:
     tags = arrays["word_tag"]
-    masks = {
-        tag: (tags == tag) & (True if allowed is None else allowed)
-        for tag in np.unique(tags[rows]).tolist()
-        if same_pos
-    }
+    if len(rows) >= _MANY_WORDS and BulkCosines.can_stand_for(search):
+        search = BulkCosines(search)
+    step = max(1, min(search.block_cells // max(len(tags), 1), _BLOCK_PAIRS // max(n, 1)))
 
-    def block(words: Array) -> pa.Table:
-        scored = zip(words.tolist(), search.block_scores(words), strict=True)
-        found = [search.nearest(x, n, masks.get(int(tags[x]), allowed), scores) for x, scores in scored]
-        sizes = np.array([len(neighbours) for neighbours, _ in found], np.int64)
-        own = word_table(arrays, np.repeat(words, sizes))
-        others = word_table(arrays, np.concatenate([words[:0], *(neighbours for neighbours, _ in found)]))
+    def nearest(words: Array) -> tuple[Array, ...]:
+        if not same_pos:
+            return search.block_nearest(words, n, allowed)
+        return search.block_nearest(words, n, (tags == tags[words, None]) & (True if allowed is None else allowed))
+
+    def table(words: Array) -> pa.Table:
+        found = [nearest(words[start : start + step]) for start in range(0, len(words), step)]
+        nothing = (words[:0], words[:0], words[:0], np.zeros(0))
+        xs, rank, ys, score = map(np.concatenate, zip(nothing, *found, strict=True))
+        own, others = word_table(arrays, xs), word_table(arrays, ys)
         return pa.table(
             {
                 "word": own["word"],
                 "pos": own["pos"],
-                "rank": spread(np.ones(len(sizes), np.int64), sizes),
+                "rank": rank + 1,
                 "neighbour": others["word"],
                 "neighbour_pos": others["pos"],
-                "score": np.concatenate([np.zeros(0), *(scores for _, scores in found)]),
+                "score": score,
             }
         )
 
-    size = max(16, _BLOCK_SCORES // max(len(tags), 1))
-    return in_parallel(block, (rows[start : start + size] for start in range(0, max(len(rows), 1), size)), threads)
+    size = max(16, _TABLE_SCORES // max(len(tags), 1))
+    return in_parallel(table, (rows[start : start + size] for start in range(0, max(len(rows), 1), size)), threads)
