@@ -1,5 +1,6 @@
 """The `dvindex` program: its commands, and what becomes of errors."""
 
+import gc
 import logging
 import os
 import re
@@ -120,4 +121,5 @@ def main() -> None:
         _say("Interrupted. The index is intact, and the same command carries on.")
         sys.stderr.flush()
         os._exit(status)  # without waiting for worker threads
+    gc.freeze()  # the collections at exit would visit every imported object
     sys.exit(status)

@@ -1,5 +1,7 @@
 """From the fact table to a weighted sparse matrix, the same whatever the order in which it was filled."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 
@@ -16,6 +18,7 @@ from dvindex.text import normalise
 
 _CHUNK_CELLS = 1 << 19
 _MERGE_CELLS = 30_000_000
+_BANDS = 8
 
 
 def build_matrix(connection: Connection, space: StoredSpace, weighting: Weighting) -> dict[str, Array]:
@@ -68,6 +71,7 @@ class _Block:
         self.terms = one(connection, "SELECT max(term_id) + 1 FROM dv_terms")
         self.row_of = np.full(self.terms, -1, np.int32)
         self.row_of[targets] = np.arange(len(targets))
+        self.band_of = np.linspace(0, _BANDS, len(targets), endpoint=False).astype(np.int8)
         target, count = map(
             to_numpy, fetch(connection, f"SELECT target, count FROM dv_target_sums WHERE {self.own}").columns
         )
@@ -108,8 +112,8 @@ class _Block:
         )
         return columns[: weighting.dimensions or None]
 
-    def _place(self, chunk: pa.RecordBatch) -> list[Array]:
-        """A chunk of the fact table as rows, columns and counts, and for lin-mi its sums by row and relation."""
+    def _place(self, chunk: pa.RecordBatch) -> list[list[Array]]:
+        """A chunk of the fact table in bands: rows, columns and counts, and for lin-mi sums by row and relation."""
         row, context, count = (
             self.row_of.take(to_numpy(chunk["target"])),
             to_numpy(chunk["context"]),
@@ -124,8 +128,17 @@ class _Block:
             column = np.where(column >= 0, self.key_order[column], -1) if len(self.key_order) else column
             if self.weighting.association == "lin-mi":
                 by_relation = tally([each[row >= 0] for each in (row, relation, count)])
-        kept = np.flatnonzero((row | column) >= 0)
-        return [row.take(kept), column.take(kept), _narrow(count.take(kept)), *by_relation]
+        bands = self._in_bands([row, column, _narrow(count)], np.flatnonzero((row | column) >= 0))
+        if by_relation:
+            sums = self._in_bands(by_relation, np.arange(len(by_relation[0])))
+            return [first + second for first, second in zip(bands, sums, strict=True)]
+        return bands
+
+    def _in_bands(self, columns: list[Array], kept: Array) -> list[list[Array]]:
+        """Bands of rows are summed apart, on all threads and in little memory."""
+        band = self.band_of.take(columns[0].take(kept))
+        chosen = (kept.compress(band == number) for number in range(_BANDS))
+        return [[column.take(own) for column in columns] for own in chosen]
 
     def _cells(self) -> list[Array]:
         context, self.column_of = to_numpy(self.columns["context"]), None
@@ -137,12 +150,19 @@ class _Block:
             self.column_of = np.full(self.terms, -1, np.int32)
             self.column_of[context] = np.arange(len(context))
         query = f"SELECT target, context, count{', relation' * (self.column_of is None)} FROM dv_cells WHERE {self.own}"
-        parts = [[np.zeros(0, np.int32)] * 6]
+        parts = [[[np.zeros(0, np.int32)] * 6] * _BANDS]
         for placed in in_parallel(self._place, self.connection.sql(query).to_arrow_reader(_CHUNK_CELLS), self.threads):
             parts.append(placed)
-            if sum(len(part[0]) for part in parts[1:]) > max(_MERGE_CELLS, len(parts[0][0])):
-                parts = [_merged(parts)]
-        return _merged(parts)
+            summed, *waiting = (sum(len(band[0]) for band in part) for part in parts)
+            if sum(waiting) > max(_MERGE_CELLS, summed):
+                parts = [self._summed(parts)]
+        return [np.concatenate(each) for each in zip(*self._summed(parts), strict=True)]
+
+    def _summed(self, parts: list[list[list[Array]]]) -> list[list[Array]]:
+        """Takes the parts out of their list, so that each band's memory serves the next."""
+        bands = list(zip(*parts, strict=True))
+        parts.clear()
+        return list(in_parallel(_merged, (bands.pop(0) for _ in range(_BANDS)), self.threads))
 
     def weighted(self, prefix: str) -> dict:
         weighting, total = self.weighting, int(self.all_sums.sum())
@@ -177,7 +197,7 @@ class _Block:
             "rows": row,
             "indices": column,
             "values": values,
-            "counts": _narrow(count),
+            "counts": count,
             "scales": np.full(len(marginals), self.part.scale),
             "marginals": marginals / self.part.scale,
             "labels": join(prefix, flat(self.columns["basis"])),
@@ -198,10 +218,11 @@ def _find(ascending: Array, keys: Array) -> Array:
     return np.where(np.append(ascending, -1).take(place) == keys, place, -1).astype(np.int32)
 
 
-def _merged(parts: list[list[Array]]) -> list[Array]:
+def _merged(parts: Sequence[list[Array]]) -> list[Array]:
     """Sum the runs. Cells that a removal has emptied go."""
     merged = []
     for start in (0, 3):
         sums = tally(*(part[start : start + 3] for part in parts if len(part) > start))
+        sums[-1] = _narrow(sums[-1])
         merged += sums if sums[-1].all() else [each.compress(sums[-1] != 0) for each in sums]
     return merged

@@ -45,15 +45,17 @@ def searchable(matrix: dict[str, Array], weighting: Weighting, threads: int) -> 
     indptr, rows, columns = matrix["indptr"], len(matrix["indptr"]) - 1, len(matrix["marginals"])
     measure, lengths = MEASURES[weighting.similarity](columns), np.diff(indptr)
     own, as_x, as_y = np.empty(indptr[-1]), np.empty(rows), np.empty(rows)
+    filled = np.zeros(rows, bool)
 
     def prepare(part: slice) -> None:
         cells, size = slice(indptr[part.start], indptr[part.stop]), part.stop - part.start
         row = np.repeat(np.arange(size), lengths[part])
         own[cells] = measure.prepare(matrix["values"][cells], row, size)
         as_x[part], as_y[part] = measure.sizes(own[cells], row, size)
+        filled[part] = marked(size, row.compress(own[cells] != 0))
 
     list(in_parallel(prepare, slices(lengths, 1 << 17), threads))
     by_column = sparse_matrix(matrix | {"values": own}).tocsc()
     by_column.eliminate_zeros()
     laid_out = {"column_indptr": by_column.indptr, "column_rows": by_column.indices, "column_values": by_column.data}
-    return matrix | laid_out | {"as_x": as_x, "as_y": as_y, "filled": marked(rows, by_column.indices)}
+    return matrix | laid_out | {"as_x": as_x, "as_y": as_y, "filled": filled}
