@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from dvindex.arrays import Array
-from dvindex.errors import DvindexError
+from dvindex.errors import DvindexError, UnknownWordError
 from dvindex.lexicon import Lexicon, Strings
 from dvindex.profiles.concordance import Concordance, subcorpus_arrays
 from dvindex.spaces.catalogue import Catalogue, StoredSpace, read_catalogue
@@ -90,7 +90,7 @@ class Derived:
         space: StoredSpace,
         catalogue: Catalogue,
         arrays: Arrays,
-        why_missing: Callable[[Word], str | None] = lambda _: None,
+        why_missing: Callable[[Word], UnknownWordError | None] = lambda _: None,
     ) -> Vectors:
         definition = space.definition
         lexicon = Lexicon(
@@ -111,7 +111,7 @@ class Derived:
         lemmas = Strings(forms.arrays, "lemma")
         return (Word(lemmas[number], forms.word(number).pos) for number in forms.entries(normalise(form)))
 
-    def _why_rare(self, name: str, threshold: int, word: Word) -> str | None:
+    def _why_rare(self, name: str, threshold: int, word: Word) -> UnknownWordError | None:
         def make(connection: Connection, catalogue: Catalogue) -> Lexicon:
             space = catalogue.space(name)
 
@@ -127,9 +127,9 @@ class Derived:
         if number is None:
             return None
         count = words.tokens[number]
-        return (
-            f"{words.word(number).label} is too rare: its count is {count}, and the threshold is {threshold}. "
-            f"Give --min-count {count} to include it."
+        return UnknownWordError(
+            f"{words.word(number).label} is too rare: its count is {count}, and the threshold is {threshold}.",
+            f"Give --min-count {count} to include it.",
         )
 
     def concordance(self, counting: Counting) -> Concordance:

@@ -74,14 +74,14 @@ class Desk:
 
         With `min_frequency=None`, a frequent word's one-off collocates, which are mostly parser errors, are left out.
         """
-        from dvindex.profiles.sketch import SketchOptions, sketch, sketch_difference
+        from dvindex.profiles.sketch import SketchOptions, noise_floor, sketch, sketch_difference
 
         check_choice("association for a sketch", association, [each for each in ASSOCIATIONS if each != "lin-mi"])
         with self.database.reading() as connection:
             concordance = self._derived.concordance(Counting(where=conditions(where)))
             words = concordance.lexicon.find(word, *([] if versus is None else [versus]), pos=pos)
             if min_frequency is None:
-                min_frequency = min(3, 1 + int(concordance.lexicon.tokens[words].min()) // 400)
+                min_frequency = noise_floor(int(concordance.lexicon.tokens[words].min()))
                 if min_frequency > 1:
                     notes.info(f"Pairs seen fewer than {min_frequency} times are left out: see --min-frequency.")
             options = SketchOptions(n, association, min_frequency, min_documents, relation)

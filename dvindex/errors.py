@@ -2,7 +2,7 @@
 
 import importlib
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from types import ModuleType
 
 notes = logging.getLogger("dvindex")
@@ -35,7 +35,18 @@ class BusyError(DvindexError):
 class UnknownWordError(DvindexError, KeyError):
     """The word is absent or too rare. It is a KeyError too, as in gensim."""
 
-    __str__ = DvindexError.__str__
+    def __init__(self, cause: str, advice: str = "") -> None:
+        super().__init__(cause, advice)
+        self.cause, self.advice = cause, advice
+
+    @property
+    def spellings(self) -> Sequence[str]:
+        """The words that may have been meant."""
+        return ()
+
+    def __str__(self) -> str:
+        advice = f"Did you mean: {', '.join(self.spellings)}?" if self.spellings else self.advice
+        return f"{self.cause} {advice}".rstrip()
 
 
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:

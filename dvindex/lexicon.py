@@ -3,6 +3,7 @@
 import bisect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -49,7 +50,7 @@ class Lexicon:
     keep_case: bool = False
     # For a word that is missed: the lemmas of a form, and why a word is missing.
     lemmas_of: Callable[[str], Iterable[Word]] = lambda _: ()
-    why_missing: Callable[[Word], str | None] = lambda _: None
+    why_missing: Callable[[Word], UnknownWordError | None] = lambda _: None
     unusable: str = "has no contexts in this space: none of its paths is counted here"
 
     def __post_init__(self) -> None:
@@ -119,7 +120,7 @@ class Lexicon:
             unusable = unusable or numbers
             # A word that is there must not be taken for another that only looks like it.
             if how == _AS_FORM and (reason := self._reason(word, unusable)):
-                raise UnknownWordError(reason)
+                raise reason
         raise _NoSuchWordError(word, self)
 
     def _likelier_lemmas(self, word: Word, found: int) -> list[int]:
@@ -130,10 +131,10 @@ class Lexicon:
             return []
         return [each for each in self._usable(self._as_form(word)) if self.tokens[each] >= enough]
 
-    def _reason(self, word: Word, unusable: list[int]) -> str | None:
+    def _reason(self, word: Word, unusable: list[int]) -> UnknownWordError | None:
         if unusable:
             labels = ", ".join(self.word(each).label for each in unusable)
-            return f"{labels} {self.unusable}."
+            return UnknownWordError(f"{labels} {self.unusable}.")
         return self.why_missing(Word(normalise(word, self.keep_case), word.pos))
 
     def _precedence(self, number: int) -> tuple[float, int]:
@@ -185,15 +186,15 @@ class _NoSuchWordError(UnknownWordError):
     """Suggestions take time, and a list of pairs never asks for them."""
 
     def __init__(self, word: Word, lexicon: Lexicon) -> None:
+        empty = "" if len(lexicon) else ": there are no words to look in"
+        super().__init__(f"Unknown word {word.label!r}{empty}.", "See `dvindex info`." if empty else "")
         self.word, self.lexicon = word, lexicon
 
-    def __str__(self) -> str:
+    @cached_property
+    def spellings(self) -> Sequence[str]:
         word, lexicon = self.word, self.lexicon
-        if not len(lexicon):
-            return f"Unknown word {word.label!r}: there are no words to look in. See `dvindex info`."
         others = [lexicon.word(each).label for each in lexicon.entries(normalise(word, lexicon.keep_case))]
-        nearest = others or lexicon.nearest_spellings(word)
-        return f"Unknown word {word.label!r}." + (f" Did you mean: {', '.join(nearest)}?" if nearest else "")
+        return others or lexicon.nearest_spellings(word)
 
 
 def checked_pos(pos: str | None) -> str | None:

@@ -21,6 +21,11 @@ class SketchOptions:
     relation: str | None
 
 
+def noise_floor(tokens: int) -> int:
+    """The least frequency for a summary. At the top of a common word's lists, a pair seen once is noise."""
+    return 1 + (tokens >= 300) + (tokens >= 3_000)
+
+
 def _lines(connection: Connection, concordance: Concordance, word: int, options: SketchOptions) -> dict[str, Array]:
     """All of a word's lines, in order of `key`, which holds the heading and the collocate."""
     arcs, arrays = concordance.arcs(word), concordance.arrays

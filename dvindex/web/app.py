@@ -1,6 +1,6 @@
 """The explorer's routes, and what becomes of errors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -49,9 +49,7 @@ def _completions(visit: Visit, _: list[str]) -> Response:
     return JSONResponse(visit.index.complete(visit.text("prefix") or "", where=visit.where))
 
 
-def _problem(visit: Visit, status: int, title: str, message: str) -> Response:
-    message, _, spellings = message.partition(" Did you mean: ")
-    suggestions = spellings.removesuffix("?").split(", ") if spellings else []
+def _problem(visit: Visit, status: int, title: str, message: str, suggestions: Sequence[str] = ()) -> Response:
     return HTMLResponse(render("problem.html", visit, title=title, message=message, suggestions=suggestions), status)
 
 
@@ -72,7 +70,7 @@ def _route(path: str, answer: Answer) -> Route:
             response.headers.update({"Refresh": "2", "Retry-After": "2"})
             return response
         except UnknownWordError as error:
-            return _problem(visit, 404, "Word not found", str(error))
+            return _problem(visit, 404, "Word not found", error.cause, error.spellings)
         except DvindexError as error:
             return _problem(visit, 400, "That cannot be shown", str(error))
 

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby, product
 
-from dvindex.errors import DvindexError
+from dvindex.errors import DvindexError, UnknownWordError
+from dvindex.profiles.sketch import noise_floor
 from dvindex.text import CONTENT_TAGS, Word
 from dvindex.web.neighbour_map import neighbour_map
 from dvindex.web.visit import Row, Visit
@@ -84,12 +85,11 @@ def _if_the_space_can(page: Row) -> Iterator[None]:
     try:
         yield
     except DvindexError as error:
-        page["space_problem"] = str(error).partition(" Give --min-count")[0].partition(" Did you mean")[0]
+        page["space_problem"] = error.cause if isinstance(error, UnknownWordError) else str(error)
 
 
 def _floor(visit: Visit, tokens: int) -> int:
-    """The least frequency for a summary. At the top of a common word's lists, a pair seen once is noise."""
-    return visit.number("min_frequency", 1 + (tokens >= 300) + (tokens >= 3_000))
+    return visit.number("min_frequency", noise_floor(tokens))
 
 
 def sketch_rows(visit: Visit, n: int, floor: int = 1) -> list[Row]:
