@@ -10,6 +10,9 @@ from scipy import stats
 import dvindex
 from dvindex import evaluation
 from dvindex.evaluation.counts import SearchEngine
+from dvindex.paths.values import VALUES
+from dvindex.spaces import count
+from dvindex.spaces.walk import walker_for
 
 PAIRS = [(f"w{i}", f"w{(i * 3 + 1) % 12}", float(i % 5)) for i in range(12)]
 
@@ -72,6 +75,18 @@ def test_grid_equals_stored_spaces_and_stores_nothing(index, gold, cli, tmp_path
     assert index.path.read_bytes() == before and (tmp_path / "grid.svg").exists()
     assert "Unknown context" in cli("eval", "grid", index.path, gold, "--vary", "context=minimum,medum").err
     assert "whole numbers" in cli("eval", "grid", index.path, gold, "--vary", "dimensions=many").err
+
+
+@pytest.mark.parametrize(("context", "values"), [("maximum", VALUES), ("window:3", VALUES[:2])])
+def test_one_walk_serves_every_path_value(index, monkeypatch, context, values):
+    choices = [{"context": context, "value": value, "association": "frequency"} for value in values]
+
+    def matrices(choices):
+        return [space.matrix().values.toarray().tolist() for space in index.temporary_spaces(choices)]
+
+    apart, walked = [matrices([each])[0] for each in choices], []
+    monkeypatch.setattr(count, "walker_for", lambda graph: walked.append(graph) or walker_for(graph))
+    assert matrices(choices) == apart and apart[0] != apart[1] and len(walked) == 1
 
 
 def test_samples_are_seeded_and_nested(index):

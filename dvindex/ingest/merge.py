@@ -13,12 +13,13 @@ from dvindex.columns import to_numpy
 from dvindex.corpus.discover import SourceFile
 from dvindex.corpus.parse import Fault
 from dvindex.errors import DvindexError
-from dvindex.ingest.pieces import Event, Finished, Piece, Share, count_all
+from dvindex.ingest.pieces import Event, Finished, Piece, Share
 from dvindex.ingest.report import Row, outcome
 from dvindex.ingest.update import Update
 from dvindex.ingest.writer import Incoming, Writer, rejects_table
 from dvindex.parallel import in_parallel
 from dvindex.spaces.catalogue import read_catalogue
+from dvindex.spaces.count import count_batch
 from dvindex.spaces.definition import Definition
 from dvindex.spaces.manage import add_space
 from dvindex.spaces.subcorpus import select_sentences
@@ -128,7 +129,7 @@ class _Import:
     def _counted(self, events: list[Event]) -> list[Event]:
         for event in events:
             if isinstance(event, Piece):
-                event.counts = count_all(event.batch, self.update.whole)
+                event.counts = count_batch(event.batch, self.update.whole)
         return events
 
     def _groups(self) -> Iterator[list[Source]]:

@@ -78,10 +78,6 @@ class Member(NamedTuple):
     text: bytes
 
 
-def count_all(batch: Batch, countings: dict[int, Counting]) -> dict[int, Counts]:
-    return {counts_id: count_batch(batch, counting) for counts_id, counting in countings.items()}
-
-
 def _parse(reader: Reader, block: bytes, firsts: Array) -> Parse:
     check_utf8(block)
     return reader.read(block, firsts)
@@ -117,7 +113,7 @@ def _piece(task: Task, parse: Parse, scheme: str, paths: list[str], firsts: Arra
         share = _share_of(firsts, fault.line)
         shares[share].rejects.append(Fault(fault.line - int(firsts[share]) + 1, fault.cause))
     owners = np.searchsorted(firsts, to_numpy(parse.documents["line"]), "right") - 1
-    return Piece(batch, count_all(batch, task.countings), shares, parse.documents.drop_columns("line"), owners)
+    return Piece(batch, count_batch(batch, task.countings), shares, parse.documents.drop_columns("line"), owners)
 
 
 def _share_of(firsts: Array, line: int) -> int:

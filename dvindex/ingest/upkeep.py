@@ -25,7 +25,7 @@ def check_index(connection: Connection) -> list[dict[str, object]]:
     spaces = read_catalogue(connection).spaces
     stored = shadow_counts(connection)
     for counts_id, counting in read_countings(connection).items():
-        count_stored(connection, counts_id, counting, select_sentences(connection, counting.where), sign=-1)
+        count_stored(connection, {counts_id: counting}, select_sentences(connection, counting.where), sign=-1)
         names = ", ".join(name for name, space in spaces.items() if counts_id in dict(space.parts))
         for (table, (keys, values)), title in zip(
             TABLES.items(), ("cells", "target marginals", "basis marginals", "totals"), strict=True

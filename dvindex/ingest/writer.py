@@ -175,10 +175,7 @@ class Writer:
             first_sentence,
             np.concatenate([ids for _, ids in placed]),
         )
-        add_counts(
-            self.connection,
-            {counts_id: [piece.counts[counts_id] for piece in pieces] for counts_id in pieces[0].counts},
-        )
+        add_counts(self.connection, [piece.counts for piece in pieces])
 
     def _place(self, piece: Piece) -> tuple[pa.Table, Array]:
         """Give a piece's files and documents their ids. Returns the new documents, and each sentence's document."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dvindex.arrays import Array
 from dvindex.errors import DvindexError
 from dvindex.paths.templates import DOWN, UP, Template, fits, parse_templates
 from dvindex.paths.values import common_scale, path_value, rank
@@ -96,7 +97,11 @@ class Automaton:
         self.winners = [
             max(program.completed(state.steps), key=lambda each: each.weight, default=None) for state in self.states
         ]
-        self.values = np.array(
+        self.values = self.values_under(program)
+
+    def values_under(self, program: Program) -> Array:
+        """Each state's value in a program with the same templates. It may use ranks only if ours does."""
+        return np.array(
             [
                 int(winner.weight * path_value(program.value, length, state.rank) * program.scale) if winner else 0
                 for winner, length, state in zip(self.winners, self.lengths, self.states, strict=True)

@@ -17,14 +17,18 @@ _RANKS = {
 }
 
 
+def uses_ranks(value: str) -> bool:
+    return value.startswith("gram-rel")
+
+
 def rank(value: str, relation: str) -> int:
-    if not value.startswith("gram-rel"):
+    if not uses_ranks(value):
         return 1
     return next((rank for rank, pattern in _RANKS.items() if fits(pattern, relation)), 1)
 
 
 def path_value(value: str, length: int, highest_rank: int = 1) -> Fraction:
-    return Fraction(highest_rank, length if value.endswith("length") else 1)
+    return Fraction(highest_rank if uses_ranks(value) else 1, length if value.endswith("length") else 1)
 
 
 def common_scale(values: Iterable[Fraction]) -> int:

@@ -40,6 +40,10 @@ class Counting:
         lines = (re.sub(r"(^|\s)#.*", "", line).strip() for line in self.templates.split("\n"))
         return json.dumps(asdict(replace(self, templates="\n".join(filter(None, lines)))), sort_keys=True)
 
+    def without_value(self) -> "Counting":
+        """Equal for countings that find the same paths."""
+        return replace(self, value="plain")
+
     @property
     def joins_particles(self) -> bool:
         return self.graph == "canonical" and not self.split_particles and self.targets != "form"

@@ -19,9 +19,10 @@ from dvindex.store.tables import intern
 RUN_CELLS = 6_000_000
 
 
-def add_counts(connection: Connection, counts: dict[int, Sequence[Counts]], sign: int = 1) -> None:
+def add_counts(connection: Connection, batches: Sequence[dict[int, Counts]], sign: int = 1) -> None:
     """Append one run for each counting."""
-    if not any(counts.values()):
+    counts = {counts_id: [batch[counts_id] for batch in batches] for counts_id in batches[0]}
+    if not counts:
         return
     all_ids = iter(
         intern(connection, "dv_terms", "term_id", [part.terms for parts in counts.values() for part in parts])
@@ -52,11 +53,11 @@ def add_counts(connection: Connection, counts: dict[int, Sequence[Counts]], sign
         append_run(connection, "dv_relation_sums", counts_id, totals)
 
 
-def _runs(counts: Iterable[Counts]) -> Iterator[list[Counts]]:
+def _runs(counts: Iterable[dict[int, Counts]]) -> Iterator[list[dict[int, Counts]]]:
     run, cells = [], 0
     for part in counts:
         run.append(part)
-        cells += len(part.count) + len(part.terms)
+        cells += sum(len(each.count) + len(each.terms) for each in part.values())
         if cells > RUN_CELLS:
             yield run
             run, cells = [], 0
@@ -65,15 +66,15 @@ def _runs(counts: Iterable[Counts]) -> Iterator[list[Counts]]:
 
 
 def count_stored(
-    connection: Connection, counts_id: int, counting: Counting, sentences: tuple[Array, Array], sign: int = 1
+    connection: Connection, countings: dict[int, Counting], sentences: tuple[Array, Array], sign: int = 1
 ) -> set[int]:
-    """Count stored sentences into a counting, and return the lines of the templates that matched."""
+    """Count stored sentences into countings, and return the lines of the templates that matched."""
     threads = one(connection, "SELECT current_setting('threads')")
     matched: set[int] = set()
     batches = load_batches(connection, *sentences)
-    for run in _runs(in_parallel(partial(count_batch, counting=counting), batches, threads)):
-        add_counts(connection, {counts_id: run}, sign)
-        matched.update(*(part.matched for part in run))
+    for run in _runs(in_parallel(partial(count_batch, countings=countings), batches, threads)):
+        add_counts(connection, run, sign)
+        matched.update(*(each.matched for part in run for each in part.values()))
     return matched
 
 
@@ -81,7 +82,7 @@ def count_ranges(
     connection: Connection, countings: dict[int, Counting], ranges: Sequence[range], sign: int = 1
 ) -> None:
     for counts_id, counting in countings.items() if ranges else ():
-        count_stored(connection, counts_id, counting, select_sentences(connection, counting.where, ranges), sign)
+        count_stored(connection, {counts_id: counting}, select_sentences(connection, counting.where, ranges), sign)
 
 
 def shadow_counts(connection: Connection) -> str:

@@ -36,7 +36,7 @@ def add_space(connection: Connection, name: str, definition: Definition, allow_e
             row = [counts_id, counting.key, scale_of(counting), COUNTING_VERSION]
             connection.execute("INSERT INTO dv_countings VALUES (?, ?, ?, ?)", row)
             sentences = (select_sentences if allow_empty else select_subcorpus)(connection, counting.where)
-            matched = count_stored(connection, counts_id, counting, sentences)
+            matched = count_stored(connection, {counts_id: counting}, sentences)
             if counting.templates and len(sentences[0]) and (definition.context == "templates" or not matched):
                 _report_unmatched(connection, counting, matched)
         connection.execute(
@@ -82,7 +82,7 @@ def recount_outdated(connection: Connection) -> None:
     for counts_id, counting in read_countings(connection, outdated=True).items():
         notes.warning("Recounting a space that another version of dvindex counted.")
         delete_runs(connection, counts_id)
-        count_stored(connection, counts_id, counting, select_sentences(connection, counting.where))
+        count_stored(connection, {counts_id: counting}, select_sentences(connection, counting.where))
         update = "UPDATE dv_countings SET version = ?, scale = ? WHERE counts_id = ?"
         connection.execute(update, [COUNTING_VERSION, scale_of(counting), counts_id])
         connection.execute("UPDATE dv_index SET revision = ?", [os.urandom(8).hex()])
@@ -108,12 +108,16 @@ def temporary_spaces(
     """Count each definition into temporary tables, keeping a counting for as long as a later one needs it."""
     shadow_counts(connection)
     counted: dict[str, Part] = {}
+    waiting = {counting.key: counting for definition in definitions for counting in definition.parts}
+    ids = {key: number for number, key in enumerate(waiting)}
     for index, definition in enumerate(definitions):
-        for part, counting in enumerate(definition.parts):
-            if counting.key not in counted:
-                counted[counting.key] = new = Part(index * 100 + part, scale_of(counting))
+        for counting in definition.parts:
+            if counting.key in waiting:
+                paths = waiting[counting.key].without_value()
+                alike = [key for key, each in waiting.items() if each.without_value() == paths]
+                counted |= {key: Part(ids[key], scale_of(waiting[key])) for key in alike}
                 sentences = _sampled(connection, select_subcorpus(connection, counting.where), sample, seed)
-                count_stored(connection, new.counts_id, counting, sentences)
+                count_stored(connection, {ids[key]: waiting.pop(key) for key in alike}, sentences)
         yield StoredSpace(definition, [counted[counting.key] for counting in definition.parts])
         needed = {counting.key for later in definitions[index + 1 :] for counting in later.parts}
         for key in counted.keys() - needed:

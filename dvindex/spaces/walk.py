@@ -44,11 +44,11 @@ class WindowWalker:
 
     def __init__(self, graph: Graph) -> None:
         self.graph, self.width = graph, graph.counting.window
-        distances = np.abs(np.arange(-self.width, self.width + 1)).tolist()
-        scale = scale_of(graph.counting)
-        self.values = np.array(
-            [int(path_value(graph.counting.value, each) * scale) if each else 0 for each in distances]
-        )
+        self.values = self.values_under(graph.counting)
+
+    def values_under(self, counting: Counting) -> Array:
+        distances, scale = np.abs(np.arange(-self.width, self.width + 1)).tolist(), scale_of(counting)
+        return np.array([int(path_value(counting.value, each) * scale) if each else 0 for each in distances])
 
     def paths(self, with_arcs: bool = False) -> Iterator[Paths]:
         graph, batch = self.graph, self.graph.batch
@@ -93,6 +93,11 @@ class TemplateWalker:
         self.class_symbols = [np.array([number[each] for each in side], np.int32) for side in (downwards, upwards)]
         self.automaton: Automaton = automaton_for(program, symbols)
         self.values = self.automaton.values
+
+    def values_under(self, counting: Counting) -> Array:
+        if counting.value == self.program.value:
+            return self.values
+        return self.automaton.values_under(compile_templates(counting.templates, counting.value))
 
     def _arcs(self, wanted: Array, touching: Array | None = None, end: str = "source") -> dict[str, Array]:
         """The arcs with a wanted symbol, and if asked only those with one end at a marked word."""
