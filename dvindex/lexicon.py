@@ -190,6 +190,9 @@ class _NoSuchWordError(UnknownWordError):
         super().__init__(f"Unknown word {word.label!r}{empty}.", "See `dvindex info`." if empty else "")
         self.word, self.lexicon = word, lexicon
 
+    def __reduce__(self) -> tuple[type, tuple]:
+        return UnknownWordError, (str(self),)  # a copy, perhaps in another process, has no lexicon
+
     @cached_property
     def spellings(self) -> Sequence[str]:
         word, lexicon = self.word, self.lexicon

@@ -1,18 +1,22 @@
 """Association, similarity and SVD against SciPy and plain NumPy."""
 
 import math
+import pickle
 
 import numpy as np
 import pytest
+import scipy.sparse
 from corpora import cells, conllu, random_corpus
 from scipy.spatial import distance
 from scipy.stats import chi2_contingency, entropy
 
 import dvindex
 from dvindex import DvindexError
-from dvindex.spaces.definition import ASSOCIATIONS, SIMILARITIES
+from dvindex.spaces.definition import ASSOCIATIONS, SIMILARITIES, Weighting
 from dvindex.spaces.presets import presets
 from dvindex.vectors import svd
+from dvindex.vectors.prepare import searchable
+from dvindex.vectors.search import search_for
 
 
 @pytest.fixture(scope="module")
@@ -122,6 +126,20 @@ def test_the_shares_add_up_to_the_score(index, name):
     shares = [row["share"] for row in space.compare("w1", "w2", why=True)]
     assert shares == sorted(shares, reverse=True)
     assert sum(shares) == pytest.approx(space.similarity("w1", "w2"))
+
+
+def test_negative_scores_are_neighbours_and_zeros_are_not():
+    values = np.array([[1, 0], [1, 1], [-1, 1], *[[0, 1]] * 200], float)
+    rows, weighting = scipy.sparse.csr_array(values), Weighting()
+    arrays = {"values": rows.data, "indices": rows.indices, "indptr": rows.indptr, "marginals": np.ones(2)}
+    found, scores = search_for(searchable(arrays, weighting, 1), weighting).nearest(0, 10)
+    assert found.tolist() == [1, 2] and scores == pytest.approx([0.5**0.5, -(0.5**0.5)])
+
+
+def test_an_unknown_word_error_can_cross_processes(index):
+    with pytest.raises(KeyError) as caught:
+        index.space().most_similar("w1x")
+    assert "Did you mean" in str(pickle.loads(pickle.dumps(caught.value)))
 
 
 def test_one_cell_and_zero_rows_give_finite_numbers(write, new_index):

@@ -109,7 +109,7 @@ class Stream:
             elif end := self._cut(tail, reader):
                 parts, text = [text, body, tail[:end]], tail[end:]
             else:
-                text += body + tail
+                text = b"".join([text, body, tail])
                 end = reader.cut(text)
                 parts, text = [text[:end]], text[end:]
             if len(text) > MAX_SENTENCE_BYTES:

@@ -10,7 +10,7 @@ from typing import Any
 
 from dvindex.errors import DvindexError, InputError, check_choice
 from dvindex.paths.templates import parse_templates
-from dvindex.paths.values import VALUES, common_scale, path_value
+from dvindex.paths.values import VALUES, common_scale, path_value, uses_ranks
 from dvindex.spaces.definition import (
     BASES,
     GRAPHS,
@@ -99,7 +99,7 @@ def _counting(options: dict[str, Any]) -> Counting:
     counting = replace(counting, graph=options.get("graph", counting.graph))
     for name, choices in {"graph": GRAPHS, "value": VALUES, "basis": BASES, "targets": TARGETS}.items():
         check_choice(name, getattr(counting, name), choices)
-    if counting.window and (counting.value.startswith("gram-rel") or counting.basis == "path-word"):
+    if counting.window and (uses_ranks(counting.value) or counting.basis == "path-word"):
         raise DvindexError(
             "A window has no dependency paths, so the gram-rel values and the path-word basis do not apply."
         )

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import scipy.sparse
 
 DIGITS = 12  # scores that agree this far are ties, whatever the order of the additions
+_EXACT_PAIRS = 4_000  # scored again at a time, since ties can make a shortlist long
 
 
 class Search:
@@ -63,7 +64,9 @@ class Search:
         place, ys = np.divmod(cells, size)
         xs = rows.take(place)
         kept = np.flatnonzero((xs != ys) & self.filled.take(xs) & self.filled.take(ys))
-        exact = self.exact(xs.take(kept), ys.take(kept), scores.take(cells.take(kept))).round(DIGITS)
+        steps = np.split(kept, range(_EXACT_PAIRS, len(kept), _EXACT_PAIRS))
+        exact = np.concatenate([self.exact(xs[each], ys[each], scores.take(cells[each])) for each in steps])
+        exact = exact.round(DIGITS)
         if self.drops_zeros:
             kept, exact = kept[exact != 0], exact[exact != 0]
         place = place.take(kept)
@@ -78,6 +81,8 @@ def _shortlist(closeness: Array, n: int, slack: Array | float, drops_zeros: bool
     rows, strides = len(closeness), 8 * n
     tops = closeness[:, : closeness.shape[1] // strides * strides].reshape(rows, -1, strides)
     bound = np.partition(tops.max(axis=1, initial=-np.inf), -n)[:, -n] - slack
+    if drops_zeros:
+        bound[bound <= 0] = -np.inf  # zeros are no neighbours, so they must not crowd out negative scores
     chosen = closeness >= np.maximum(bound, np.finfo(closeness.dtype).min).astype(closeness.dtype)[:, None]
     if drops_zeros and (bound <= 0).any():
         chosen &= closeness != 0
