@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from dvindex.errors import DvindexError, check_choice, notes
+from dvindex.errors import DvindexError, check_choice, check_count, notes
 from dvindex.files import StrPath
 from dvindex.spaces.catalogue import read_catalogue
 from dvindex.spaces.definition import ASSOCIATIONS, Counting
@@ -76,6 +76,7 @@ class Desk:
         """
         from dvindex.profiles.sketch import SketchOptions, noise_floor, sketch, sketch_difference
 
+        check_count(n)
         check_choice("association for a sketch", association, [each for each in ASSOCIATIONS if each != "lin-mi"])
         with self.database.reading() as connection:
             concordance = self._derived.concordance(Counting(where=conditions(where)))

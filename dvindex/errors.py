@@ -54,6 +54,11 @@ def check_choice(option: str, value: object, choices: Collection[str]) -> None:
         raise DvindexError(f"Unknown {option} {value!r}. Choose from: {', '.join(choices)}.")
 
 
+def check_count(n: int | None) -> None:
+    if n is not None and n < 0:
+        raise DvindexError(f"n cannot be negative, as {n} is.")
+
+
 def some(items: Collection[str], most: int = 30) -> str:
     """A list for a message, cut to a readable length."""
     shown = ", ".join(list(items)[:most]) or "none"

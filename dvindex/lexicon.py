@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dvindex.arrays import Array
-from dvindex.errors import UnknownWordError, check_choice, notes
+from dvindex.errors import DvindexError, UnknownWordError, check_choice, notes
 from dvindex.text import TAGS, UNIVERSAL_TAGS, Word, loosen, normalise, part_of_speech
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _LOOSENED_BYTES = np.array([byte > 127 or chr(byte) in "#|" or chr(byte).isupper() for byte in range(256)])
 _NAME_ADVANTAGE = 20  # a common word wins unless the name is so much more frequent that it is the name, mistagged
-_LEMMA_ADVANTAGE, _LEMMA_ADVANTAGE_OVER_NAME = 500, 20
+_STRAY_TOKENS = 10
 _AS_FORM = "as a form of"
 
 
@@ -110,6 +110,8 @@ class Lexicon:
         return sorted(usable, key=self._precedence)
 
     def _candidates(self, typed: str, pos: str | None) -> tuple[list[int], str | None]:
+        if not isinstance(typed, str):
+            raise DvindexError(f"Give one word as a string, such as 'bank' or 'bank/NOUN', not {typed!r}.")
         word = Word.parse(typed)
         word = Word(word, word.pos or checked_pos(pos))
         unusable: list[int] = []
@@ -126,10 +128,15 @@ class Lexicon:
     def _likelier_lemmas(self, word: Word, found: int) -> list[int]:
         """Parsers leave some forms unlemmatised, most often as names: *trees* should still mean *tree*."""
         tag = TAGS[self.tags[found]]
-        enough = self.tokens[found] * (_LEMMA_ADVANTAGE_OVER_NAME if tag == "PROPN" else _LEMMA_ADVANTAGE)
-        if not tag or enough > self._most_tokens:
+        tokens = int(self.tokens[found])
+        if not tag or (tokens >= _STRAY_TOKENS and tokens * _advantage(tag == "PROPN") > self._most_tokens):
             return []
-        return [each for each in self._usable(self._as_form(word)) if self.tokens[each] >= enough]
+
+        def wins(lemma: int) -> bool:
+            unmarked = tokens < _STRAY_TOKENS and loosen(self.spellings[lemma]) == loosen(word)
+            return bool(self.tokens[lemma] >= tokens * _advantage(tag == "PROPN" or unmarked))
+
+        return list(filter(wins, self._usable(self._as_form(word))))
 
     def _reason(self, word: Word, unusable: list[int]) -> UnknownWordError | None:
         if unusable:
@@ -180,6 +187,11 @@ class Lexicon:
         return difflib.get_close_matches(
             normalise(word)[:100], {self.spellings[each] for each in frequent}, n=5, cutoff=0.65
         )
+
+
+def _advantage(is_suspect: bool) -> int:
+    """How much commoner a lemma must be than the typed word. A name, or a lemma that lacks its marks, is suspect."""
+    return 20 if is_suspect else 500
 
 
 class _NoSuchWordError(UnknownWordError):

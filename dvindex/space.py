@@ -8,7 +8,7 @@ import numpy as np
 
 from dvindex.arrays import Array, marked
 from dvindex.derived import Derived, reweighted, weighted_arrays
-from dvindex.errors import DvindexError, UnknownWordError, notes, some
+from dvindex.errors import DvindexError, UnknownWordError, check_count, notes, some
 from dvindex.files import StrPath
 from dvindex.lexicon import Strings, checked_pos
 from dvindex.spaces.catalogue import read_catalogue
@@ -69,18 +69,21 @@ class Space:
     def most_similar(
         self,
         word: str,
-        n: int = 10,
+        n: int | None = 10,
         *,
         pos: str | None = None,
         same_pos: bool = False,
         topn: int | None = None,
     ) -> list[tuple[Word, float]]:
-        """The nearest words and their scores, nearest first. `topn` is gensim's name for `n`."""
-        vectors = self.vectors()
+        """The nearest words and their scores, nearest first. `topn` is gensim's name for `n`, and None is all."""
+        vectors, n = self.vectors(), n if topn is None else topn
         lexicon = vectors.lexicon
+        check_count(n)
+        if same_pos:
+            _check_tagged(vectors)
         (x,) = lexicon.find(word, pos=pos)
         allowed = lexicon.tags == lexicon.tags[x] if same_pos else None
-        rows, scores = vectors.search.nearest(x, n if topn is None else topn, allowed)
+        rows, scores = vectors.search.nearest(x, len(lexicon) if n is None else n, allowed)
         if n and not len(rows):
             notes.info(f"No other word shares a context with {lexicon.word(x).label} that has any weight.")
         return list(zip(map(lexicon.word, rows.tolist()), scores.tolist(), strict=True))
@@ -149,7 +152,7 @@ class Space:
             except UnknownWordError:
                 missing.append(word)
         if missing:
-            notes.warning(f"Left out, as unknown or too rare ({len(missing):,}): {some(missing, 20)}.")
+            notes.warning(f"Left out, as unknown, too rare or with no context ({len(missing):,}): {some(missing, 20)}.")
         if not rows:
             raise DvindexError("None of the listed words is in the space.")
         return np.array(list(rows), np.int64)
@@ -224,8 +227,9 @@ class Space:
 
         vectors = self.vectors()
         lexicon, allowed = vectors.lexicon, None
-        if (pos or same_pos) and not lexicon.tags.any():
-            raise DvindexError("This space's words have no parts of speech. Use one with --targets lemma-pos.")
+        check_count(n)
+        if pos or same_pos:
+            _check_tagged(vectors)
         if among is not None:
             allowed = marked(
                 len(lexicon),
@@ -236,6 +240,10 @@ class Space:
             wanted = wanted & (lexicon.tags == TAGS.index(str(checked_pos(pos))))
             allowed = wanted if allowed is None else allowed & wanted
         rows = np.flatnonzero(wanted) if words is None else self._rows_of(vectors, words, pos)
+        if pos and not len(rows := rows[wanted[rows]]):
+            raise DvindexError(
+                f"No {checked_pos(pos)} {'of the list ' * (words is not None)}has a vector in this space."
+            )
         return neighbour_tables(
             vectors.arrays, vectors.search, rows, n, allowed, same_pos, self._derived.database.threads
         )
@@ -251,6 +259,11 @@ class Space:
         return write_table(Path(path), self.neighbours(n, **selection), record)
 
 
+def _check_tagged(vectors: Vectors) -> None:
+    if vectors.definition.counting.targets != "lemma-pos":
+        raise DvindexError("This space's words have no parts of speech. Use one with --targets lemma-pos.")
+
+
 def _row(vectors: Vectors, x: int, name: str) -> Array:
     if name == "frequency":
         return _row(vectors, x, "counts") / vectors.arrays["scales"][_row(vectors, x, "indices")]
@@ -259,6 +272,7 @@ def _row(vectors: Vectors, x: int, name: str) -> Array:
 
 def _best_first(scores: Array, columns: Array, labels: Strings, n: int | None) -> list[int]:
     """Places in order of falling score. Ties break by label."""
+    check_count(n)
     places = np.arange(len(scores))
     if n is not None and 0 < n < len(scores):
         places = places[scores >= np.partition(scores, -n)[-n]]

@@ -73,6 +73,9 @@ def test_grid_equals_stored_spaces_and_stores_nothing(index, gold, cli, tmp_path
     assert outcome.json[0]["pearson"] == approx(outcome.json[-1]["pearson"])
     assert "Skipped context=window:2 value=gram-rel" in outcome.err
     assert index.path.read_bytes() == before and (tmp_path / "grid.svg").exists()
+    vary, stored = ("--vary", "context=window:2"), ("--association", "binary", "--similarity", "l1", "--space", "far")
+    varied, reweighted = cli("eval", "grid", index.path, gold, *vary, *stored, "--json").json
+    assert varied["pearson"] == approx(reweighted["pearson"])
     assert "Unknown context" in cli("eval", "grid", index.path, gold, "--vary", "context=minimum,medum").err
     assert "whole numbers" in cli("eval", "grid", index.path, gold, "--vary", "dimensions=many").err
 

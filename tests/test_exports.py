@@ -118,10 +118,34 @@ def test_an_export_appears_whole_or_not_at_all(index, tmp_path, monkeypatch):
     for name, message in (("x.bin", "--svd"), ("x.doc", "Choose from"), ("missing/x.npz", "no folder")):
         with pytest.raises(DvindexError, match=message):
             index.space().export(folder / name)
-    monkeypatch.setattr(export, "_write_record", lambda *_: 1 / 0)
+    monkeypatch.setattr(export, "write_record", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         index.space().export(folder / "x.npz")
     assert not list(folder.iterdir())
+
+
+def test_each_matrix_of_one_name_keeps_its_labels(index, tmp_path):
+    def labels(name):
+        return [row["word"] for row in read_tsv(tmp_path / f"{name}.rows.tsv")]
+
+    for name, word in (("out.npz", "w4"), ("out.mtx", "w5"), ("out.mtx", "w6")):
+        index.space().export(tmp_path / name, words=[word])
+    assert (labels("out.npz"), labels("out")) == (["w4"], ["w6"])
+    index.space().export(tmp_path / "out.npz", words=["w7"])
+    assert (labels("out.mtx"), labels("out")) == (["w6"], ["w7"]) and not list(tmp_path.glob("out.npz.*"))
+
+
+def test_requests_that_cannot_be_answered_are_refused(index):
+    space = index.space()
+    for ask, message in [
+        (lambda: space.neighbours(pos="INTJ"), "No INTJ has a vector"),
+        (lambda: space.neighbours(pos="NOUN", words=["w5/VERB"]), "No NOUN of the list"),
+        (lambda: space.most_similar(["w5"]), "one word as a string"),
+        (lambda: space.most_similar("w5", -1), "negative"),
+        (lambda: index.add_space("bare", targets="lemma").most_similar("w5", same_pos=True), "no parts of speech"),
+    ]:
+        with pytest.raises(DvindexError, match=message):
+            ask()
 
 
 def test_an_export_overwrites_nothing_that_was_not_named(index, write, tmp_path):

@@ -290,6 +290,12 @@ def test_words_are_found_as_people_type_them(write, new_index):
     assert {word: space.lookup(word)[0] for word in typed} == typed
 
 
+def test_a_stray_lemma_without_its_marks_gives_way(write, new_index):
+    marked, stray = (f"كتب/{lemma}/VERB/0/root x/NOUN/1/obj" for lemma in ("كَتَبَ", "كتب"))
+    space = new_index(write("a.conllu", conllu(stray, *[marked] * 25))).space()
+    assert space.lookup("كتب") == ["كَتَبَ"] and space.lookup("كتب/VERB") == ["كتب"]
+
+
 def outcome_of(path):
     with tempfile.TemporaryDirectory() as folder:
         index = dvindex.open(Path(folder, "index.duckdb"), write=True)

@@ -15,7 +15,7 @@ from dvindex.errors import DvindexError, notes
 if TYPE_CHECKING:
     from dvindex.index import Index
 
-Paths = Annotated[list[str], Argument(metavar="PATH...", show_default=False)]
+Paths = Annotated[list[str], Argument(metavar="PATH", show_default=False)]
 _SIZES = ("format", "scheme", "sentences", "tokens")
 _LISTED = 40
 
@@ -121,7 +121,7 @@ def remove(index: "Index", paths: Paths, output: Output) -> None:
 
 def merge(
     index: "Index",
-    others: Annotated[list[Path], Argument(metavar="OTHER...", show_default=False)],
+    others: Annotated[list[Path], Argument(metavar="OTHER", show_default=False)],
     output: Output,
 ) -> None:
     """Add other indexes to this one, without parsing again.

@@ -28,7 +28,7 @@ TOUR = (
 
 def demo(
     db: Annotated[
-        Path | None, Argument(metavar="[DB]", help="Keep the index in this new file.", show_default=False)
+        Path | None, Argument(metavar="DB", help="Keep the index in this new file.", show_default=False)
     ] = None,
 ) -> None:
     """Index the bundled sample, and show each command with its answer.

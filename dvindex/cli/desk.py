@@ -24,7 +24,7 @@ def sketch(
     word: WordArgument,
     output: Output,
     versus: Annotated[str | None, Option(metavar="WORD", help="Contrast with this word.")] = None,
-    n: Annotated[int, Option("-n", min=0, help="How many collocates under each relation.")] = 10,
+    n: Annotated[int, Option("-n", min=0, metavar="N", help="How many collocates under each relation.")] = 10,
     relation: Relation = None,
     association: Annotated[str, Option(metavar="NAME", help="The measure to rank by.")] = "log-dice",
     min_frequency: Annotated[
@@ -73,7 +73,7 @@ def examples(
     output: Output,
     context: Annotated[
         str | None,
-        Argument(metavar="[CONTEXT]", help="A collocate, or with --space a basis element.", show_default=False),
+        Argument(metavar="CONTEXT", help="A collocate, or with --space a basis element.", show_default=False),
     ] = None,
     relation: Relation = None,
     space: Annotated[str | None, Option(metavar="NAME", help="Show the paths behind this space's cell.")] = None,

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from dvindex.evaluation.report import Report
     from dvindex.index import Index
 
-Gold = Annotated[list[Path], Argument(metavar="GOLD...", help="Tables of two words and a rating.", show_default=False)]
+Gold = Annotated[list[Path], Argument(metavar="GOLD", help="Tables of two words and a rating.", show_default=False)]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the result, as .png, .svg or .pdf.")]
 Table = Annotated[str | None, Option(metavar="NAME", help="Print one detail table instead; see above.")]
 Neighbours = Annotated[int, Option(min=1, metavar="N", help="How many neighbours vote.")]
@@ -56,7 +56,7 @@ def _present(
     report = run()
     if table:
         if not report.details[table]:
-            notes.info(f"The table {table} is empty: it needs other options, or more spaces or items.")
+            notes.info(f"The table {table} is empty: it needs more spaces or items, or a second --vary.")
         output.rows(report.details[table])
     else:
         output.rows(report, [each for each in columns if any(each in row for row in report)])
@@ -73,7 +73,7 @@ def senses(
     index: "Index", word: WordArgument, weighting: dict[str, Any], output: Output,
     spaces: SpaceNames = None, neighbours: Neighbours = 50, plot: Plot = None,
     pos: Annotated[str, Option(metavar="TAG", help="NOUN or VERB.")] = "NOUN",
-    n: Annotated[int | None, Option("-n", min=0, help="How many senses. [default: all]")] = None,
+    n: Annotated[int | None, Option("-n", min=0, metavar="N", help="How many senses. [default: all]")] = None,
 ) -> None:  # fmt: skip
     """Rank a word's WordNet senses by their prevalence in this corpus.
 
@@ -111,7 +111,7 @@ def similarity(
 def choice(
     index: "Index", weighting: dict[str, Any], output: Output,
     questions: Annotated[
-        Path | None, Argument(metavar="[QUESTIONS]", help="question, answer, choice1, choice2...")
+        Path | None, Argument(metavar="QUESTIONS", help="question, answer, choice1, choice2...")
     ] = None,
     wordnet: Annotated[
         int | None, Option(min=1, metavar="N", help="Make N questions from WordNet instead.")
@@ -195,7 +195,7 @@ def thesaurus(
     words: Annotated[Path | None, Option(metavar="FILE", help="Your own target words, one a line.")] = None,
     targets: Annotated[int, Option(min=1, metavar="N", help="How many target words to choose.")] = 100,
     n: Annotated[
-        list[int] | None, Option("-n", min=1, help="Neighbours; repeat it. [default: 20, 30, 40, 50]")
+        list[int] | None, Option("-n", min=1, metavar="N", help="Neighbours; repeat it. [default: 20, 30, 40, 50]")
     ] = None,
     spaces: SpaceNames = None, table: Table = None, plot: Plot = None, seed: Seed = 0,
 ) -> None:  # fmt: skip

@@ -24,7 +24,7 @@ SpaceNames = Annotated[
     list[str] | None,
     Option("--space", metavar="NAME", help="A space; repeat for several. [default: default]"),
 ]
-Count = Annotated[int, Option("-n", min=0, help="How many rows.")]
+Count = Annotated[int, Option("-n", min=0, metavar="N", help="How many rows.")]
 Pos = Annotated[str | None, Option(metavar="TAG", help="The part of speech of words typed without one.")]
 Where = Annotated[
     list[str] | None,

@@ -36,10 +36,12 @@ def compare(
     index: "Index",
     weighting: dict[str, Any],
     output: Output,
-    words: Annotated[list[str] | None, Argument(metavar="[WORD WORD]", show_default=False)] = None,
+    words: Annotated[list[str] | None, Argument(metavar="WORD", show_default=False)] = None,
     why: Annotated[bool, Option("--why", help="List the shared contexts, and each one's share of the score.")] = False,
     pairs: Annotated[Path | None, Option(metavar="FILE", help="Score a table of pairs instead.")] = None,
-    n: Annotated[int | None, Option("-n", min=0, help="How many contexts. [default: 20 in a table, else all]")] = None,
+    n: Annotated[
+        int | None, Option("-n", min=0, metavar="N", help="How many contexts. [default: 20 in a table, else all]")
+    ] = None,
     columns: Annotated[str | None, Option(metavar="A,B", help="The columns of --pairs that hold the words.")] = None,
     spaces: SpaceNames = None,
     pos: Pos = None,
@@ -87,7 +89,7 @@ def thesaurus(
     index: "Index",
     out: Out,
     weighting: dict[str, Any],
-    n: Annotated[int, Option("-n", min=1, help="How many neighbours for each word.")] = 20,
+    n: Annotated[int, Option("-n", min=1, metavar="N", help="How many neighbours for each word.")] = 20,
     space: SpaceName = "default",
     pos: Annotated[
         str | None, Option(metavar="TAG", help="Only words and neighbours with this part of speech.")

@@ -87,9 +87,7 @@ def show(
     index: "Index",
     weighting: dict[str, Any],
     output: Output,
-    names: Annotated[
-        list[str] | None, Argument(metavar="[NAME]...", help="[default: default]", show_default=False)
-    ] = None,
+    names: Annotated[list[str] | None, Argument(metavar="NAME", help="[default: default]", show_default=False)] = None,
     sql: Annotated[bool, Option("--sql", help="Print the query that the templates compile to.")] = False,
 ) -> None:
     """Show a space's definition, and a paragraph for a methods section.
@@ -98,7 +96,11 @@ def show(
     dvindex space show corpus.duckdb default
     """
     if sql:
-        print("\n\n".join(index.space_sql(name) for name in names or ["default"]))
+        queries = [{"space": name, "sql": index.space_sql(name)} for name in names or ["default"]]
+        if output.is_table:
+            print("\n\n".join(each["sql"] for each in queries))
+        else:
+            output.rows(queries)
         return
     spaces = [index.describe_space(name, **weighting) for name in names or ["default"]]
     if not output.is_table:

@@ -36,7 +36,8 @@ def grid(
     The default is Padó & Lapata's Tables 2 and 3. The detail `matrix` has Pearson's r in their layout.
     """
     sets = rating_sets(gold, pos)
-    stored = named_spaces(index, spaces, {}) if spaces else {}
+    weighting = {name: value for name, value in fixed.items() if name in asdict(Weighting())}
+    stored = named_spaces(index, spaces, weighting) if spaces else {}
     axes = {}
     for option, values in (vary or {k: v for k, v in PADO_LAPATA.items() if k not in fixed}).items():
         name = option.lstrip("-").replace("-", "_")

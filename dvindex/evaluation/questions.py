@@ -14,6 +14,7 @@ from dvindex.evaluation.report import Report, Row
 from dvindex.evaluation.statistics import against_chance, chi_squared, mean, paired_t
 from dvindex.evaluation.wordnet import LETTERS, load_wordnet, wordnet_pos
 from dvindex.files import StrPath
+from dvindex.spaces.definition import Weighting
 from dvindex.text import Word
 
 if TYPE_CHECKING:
@@ -90,7 +91,8 @@ def wordnet_questions(index: "Index", n: int = 80, *, pos: str | None = None, se
     and share no sense with either.
     """
     wordnet, rng = load_wordnet(), random.Random(seed)
-    least = _LEAST_PER_MILLION * corpus_size(index) / 1e6
+    size = corpus_size(index)
+    least = max(_LEAST_PER_MILLION * size / 1e6, Weighting().threshold(size))
     ranked: dict[str, list[str]] = {}
     for tag in [wordnet_pos(pos, LETTERS)] if pos else LETTERS:
         counts = wordnet.known(frequencies(index, tag), tag)

@@ -89,7 +89,7 @@ def _explain_gaps(space: Space, row: Row, missed: Sequence[Rating]) -> None:
     vectors, place = space.vectors(), f"{row['gold']}, {row['space']}"
     words = dict.fromkeys(word.label for each in missed for word in each[:2] if not rows_of(vectors, word))
     if words:
-        notes.info(f"{place}: unknown or too rare: {some(words, 6)}.")
+        notes.info(f"{place}: unknown, too rare or with no context: {some(words, 6)}.")
     if row["pearson"] is None:
         notes.warning(f"{place}: a correlation needs three covered pairs whose ratings and scores vary.")
 

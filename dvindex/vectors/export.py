@@ -1,11 +1,8 @@
 """Matrices and tables into files that appear whole or not at all, each with a record of how it was made."""
 
 import json
-import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,11 +14,18 @@ from dvindex.columns import flat, join, matches, packed, strings
 from dvindex.errors import DvindexError, notes
 from dvindex.files import replacing
 from dvindex.spreadsheet import write_csv
+from dvindex.vectors.companions import (
+    LABELS,
+    Record,
+    drop_what_was_set_aside,
+    record_path,
+    set_labels_aside,
+    write_record,
+)
 from dvindex.vectors.matrix import Matrix
 
 MAX_DENSE_CELLS = 250_000_000
 _CHUNK_CELLS = 2_000_000
-Record = dict[str, Any]
 
 
 def _write_tsv(path: Path, tables: Iterable[pa.Table], _record: Record | None = None) -> None:
@@ -132,31 +136,12 @@ def check_target(path: Path, is_needed: Callable[[Path], bool], table_only: bool
         raise DvindexError(f"{path} is the index or a file of its corpus. Choose another name.")
 
 
-def _record_path(path: Path) -> Path:
-    """OUT.json, unless a file of the user's has that name. Another export's record moves to that export's full name."""
-    short, full = path.with_suffix(".json"), path.with_name(f"{path.name}.json")
-    for place in (short, full):
-        if not place.exists():
-            return place
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            record = json.loads(place.read_bytes())
-            owner = path.with_name(record["file"])
-            if "fingerprint" in record:
-                if owner != path and owner.exists():
-                    shutil.copy(place, f"{owner}.json")
-                return place
-    raise DvindexError(f"The record of {path} would overwrite {short} or {full}. Choose another name.")
-
-
-def _write_record(path: Path, record: Record) -> None:
-    path.write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", "utf-8")
-
-
 def write_table(path: Path, tables: Iterable[pa.Table], record: Record) -> list[Path]:
-    paths, record = [path, _record_path(path)], record | {"file": path.name}
+    paths, record = [path, record_path(path)], record | {"file": path.name}
     with replacing(*paths) as drafts:
         _TABLE_WRITERS[path.suffix.lower()](drafts[0], tables, record)
-        _write_record(drafts[1], record)
+        write_record(drafts[1], record)
+    drop_what_was_set_aside(path, paths)
     return paths
 
 
@@ -176,8 +161,10 @@ def write_matrix(path: Path, matrix: Matrix, record: Record) -> list[Path]:
             f"word2vec files are dense: {rows:,} × {columns:,} cells would take {rows * columns * 4 / 1e9:,.1f} GB "
             f"(the limit is {MAX_DENSE_CELLS:,} cells). Give --svd 300, or export .npz."
         )
-    labels = (".rows.tsv", ".columns.tsv") if suffix in _LABELLED_BESIDE else ()
-    paths = [path, _record_path(path), *map(path.with_suffix, labels)]
+    labels = LABELS if suffix in _LABELLED_BESIDE else ()
+    paths = [path, record_path(path), *map(path.with_suffix, labels)]
+    for other in map(path.with_suffix, _LABELLED_BESIDE.keys() - {suffix} if labels else ()):
+        set_labels_aside(other)
     with replacing(*paths) as drafts:
         if labels:
             _LABELLED_BESIDE[suffix](drafts[0], matrix)
@@ -185,5 +172,6 @@ def write_matrix(path: Path, matrix: Matrix, record: Record) -> list[Path]:
             _write_tsv(drafts[3], [matrix.column_table])
         else:
             _write_word2vec(drafts[0], matrix, binary=_WORD2VEC[suffix])
-        _write_record(drafts[1], record)
+        write_record(drafts[1], record)
+    drop_what_was_set_aside(path, paths)
     return paths
