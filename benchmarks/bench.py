@@ -88,6 +88,7 @@ class Bench:
                 with (draft / file).open("ab") as out:
                     out.write(content)
             draft.rename(folder)
+            os.sync()  # or the job would share the machine with writing these files out
         return folder
 
     @staticmethod

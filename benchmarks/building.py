@@ -111,7 +111,7 @@ def formats(bench):
 
 
 def large(bench):
-    runs = bench.main_job(bench.grown(10), "pado-lapata", "large")
+    runs = bench.main_job(bench.grown(10), "pado-lapata", "large", times=2)
     report("the main job on 200M words", total(runs), total(bench.paper), "first row", at_most=12)
     report("its peak memory", max(each.gigabytes for each in runs), 3, "limit", at_most=1, unit="GB")
     limited = bench.main_job(bench.grown(10), "pado-lapata", "large", options=["--memory-limit", "1GB"])

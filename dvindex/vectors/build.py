@@ -137,7 +137,8 @@ class _Block:
     def _in_bands(self, columns: list[Array], kept: Array) -> list[list[Array]]:
         """Bands of rows are summed apart, on all threads and in little memory."""
         band = self.band_of.take(columns[0].take(kept))
-        chosen = (kept.compress(band == number) for number in range(_BANDS))
+        order = np.argsort(band, kind="stable")
+        chosen = np.split(kept.take(order), np.searchsorted(band.take(order), np.arange(1, _BANDS, dtype=band.dtype)))
         return [[column.take(own) for column in columns] for own in chosen]
 
     def _cells(self) -> list[Array]:
