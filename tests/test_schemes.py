@@ -159,6 +159,15 @@ def test_a_passive_that_only_the_features_mark(write, new_index):
     assert rows(index, "SELECT relation FROM edges") == [("nsubj",)]
 
 
+def test_a_joined_particles_dependents_belong_to_the_verb(write, new_index):
+    text = conllu("dogs/NOUN/2/nsubj ran/VERB/0/root right/ADV/4/advmod away/ADV/2/compound:prt")
+    found = cells(new_index(write("a.conllu", text)))
+    assert set(found) == {
+        ("dogs", "NOUN", "ran away"), ("ran away", "VERB", "dogs"),
+        ("right", "ADV", "ran away"), ("ran away", "VERB", "right"),
+    }  # fmt: skip
+
+
 def test_particles_can_be_kept_apart(write, new_index):
     index = new_index(write("a.conllu", conllu("carry/VERB/0/root out/ADP/1/compound:prt plan/NOUN/1/obj")))
     index.add_space("joined", context="minimum")

@@ -149,6 +149,10 @@ class _Graph:
         self.particles = self._first_for_each_head(particles[on_verb])
         self.label[self.particles] = LABEL["prt"]
         self.phrasal_verbs = self.head[self.particles]
+        # A joined particle is no word of its own, so what hung from it hangs from the verb.
+        owner = self.number.copy()
+        owner[self.particles] = self._chain_ends(self.particles, self.phrasal_verbs)
+        self.head = owner.take(self.head)
 
     def settle_tags(self) -> None:
         """Tag sets disagree on auxiliaries and prepositions, so the edge decides."""

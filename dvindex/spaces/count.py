@@ -71,6 +71,7 @@ def _count_alike(batch: Batch, countings: list[Counting]) -> list[Counts]:
     tokens = np.bincount(target.compress(is_word), minlength=len(all_terms))
     # Terms that nothing uses would only slow the dictionary down.
     needed = (tokens > 0) | marked(len(tokens), keys[2])
+    assert tokens.take(keys[0]).all(), "a path starts at something that is not a word"
     needed[keys[1] if labelled else []] = needed[0] = True
     used, place = np.flatnonzero(needed), needed.cumsum(dtype=np.int32) - 1
     keys = [place.take(key) for key in keys]
