@@ -5,7 +5,7 @@ from typing import TypeGuard
 import numpy as np
 import scipy.sparse
 
-from dvindex.arrays import Array, slices
+from dvindex.arrays import Array, offsets, slices
 from dvindex.vectors.search import Search, SparseSearch
 from dvindex.vectors.similarity import Cosine
 
@@ -31,14 +31,15 @@ class BulkCosines(Search):
         sizes, self.ones = np.diff(single.indptr), np.ones(single.shape[1])
         common = np.argsort(-sizes, kind="stable")[:_DENSE_COLUMNS]
         common = common[sizes[common] > _DENSE_SHARE * len(self.filled)]
-        self.common_by_row, self.common = single[:, common].tocsr(), single[:, common].T.toarray(order="C")
+        self.common_by_row = single[:, common].tocsr()
+        self.common = self.common_by_row.T.toarray(order="C")
         self.rest = single[:, np.delete(np.arange(len(sizes)), common)]
         self.rest_by_row = self.rest.tocsr()
 
     def block_scores(self, rows: Array) -> Array:
         scores, own = self.common_by_row[rows] @ self.common, self.rest_by_row[rows]
         sizes = self.rest.indptr.take(own.indices + 1) - self.rest.indptr.take(own.indices)
-        costs = np.diff(np.append(0, sizes.cumsum(dtype=np.int64))[own.indptr])
+        costs = np.diff(offsets(sizes)[own.indptr])
         for part in slices(costs, _GATHERED_CELLS):
             bounds, target = own.indptr[part.start : part.stop + 1], scores[part].reshape(-1)
             cells = slice(bounds[0], bounds[-1])
