@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from bench import DVINDEX, fresh, report, run, timed
 
 import dvindex
-from dvindex.spaces.presets import presets
+from dvindex.counting.presets import presets
 
 # CoNLL-U's columns in the order of each other layout; a string is a constant.
 LAYOUTS = {

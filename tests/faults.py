@@ -18,7 +18,7 @@ import dvindex
 PROGRAM = """
 import sys
 from dvindex.cli.main import run
-from dvindex.corpus import stream
+from dvindex.readers import stream
 from dvindex.ingest import add, merge, remove, upkeep, writer
 stream.HEAD_BYTES = stream.BLOCK_BYTES = 100_000
 writer.FLUSH_WORDS = 4_000

@@ -7,16 +7,16 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-import test_formats
-import test_paths
-from test_formats import LAYOUTS, in_layout, mutated
+from counting import test_paths
+from readers import test_formats
+from readers.test_formats import LAYOUTS, in_layout, mutated
 
-from dvindex.corpus import stream
-from dvindex.corpus.discover import SourceFile
-from dvindex.corpus.options import ReadOptions
+from dvindex.counting.presets import define
 from dvindex.ingest.pieces import Failed, Piece, Task
 from dvindex.ingest.reading import Job
-from dvindex.spaces.presets import define
+from dvindex.readers import stream
+from dvindex.readers.discover import SourceFile
+from dvindex.readers.options import ReadOptions
 
 TEMPLATE = 'NOUN|PROPN:>amod*:ADJ,ADJ:"advmod":* weight=1/2 group=x # why\n$C = A|B\n$C:<r:$C'
 TASK = Task(ReadOptions(skip_invalid=True), {1: define("pado-lapata").counting})

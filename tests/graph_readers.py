@@ -5,9 +5,9 @@ import random
 import numpy as np
 from corpora import rows
 
-from dvindex.corpus import scheme
-from dvindex.corpus.canonical import canonical_batch
-from dvindex.corpus.parse import on_cycles
+from dvindex.core.parse import on_cycles
+from dvindex.grammar import scheme
+from dvindex.grammar.canonical import canonical_batch
 
 
 def read(reader, text):

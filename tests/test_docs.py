@@ -13,10 +13,10 @@ from corpora import rows
 
 import dvindex
 from dvindex.cli.main import COMMANDS, GROUPS
-from dvindex.corpus.options import FORMAT_NAMES
-from dvindex.corpus.scheme import load
-from dvindex.spaces.definition import ASSOCIATIONS, SIMILARITIES
-from dvindex.spaces.presets import presets
+from dvindex.counting.definition import ASSOCIATIONS, SIMILARITIES
+from dvindex.counting.presets import presets
+from dvindex.grammar.scheme import load
+from dvindex.readers.options import FORMAT_NAMES
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = files("dvindex") / "sample" / "sample.conllu"

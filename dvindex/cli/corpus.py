@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -10,10 +10,9 @@ from typer import Argument, Option
 from dvindex.cli.output import Output, printable, short_path
 from dvindex.cli.progress import progress_bar
 from dvindex.cli.spaces import SPACE_COLUMNS
-from dvindex.errors import DvindexError, notes
-
-if TYPE_CHECKING:
-    from dvindex.index import Index
+from dvindex.core.errors import DvindexError, notes
+lazy from dvindex.api.index import Index
+lazy from dvindex.ingest.report import IngestError
 
 Paths = Annotated[list[str], Argument(metavar="PATH", show_default=False)]
 _SIZES = ("format", "scheme", "sentences", "tokens")
@@ -54,7 +53,7 @@ def _pairs(meta: list[str] | None) -> dict[str, str]:
 
 
 def ingest(
-    index: "Index",
+    index: Index,
     paths: Paths,
     output: Output,
     format: Annotated[
@@ -89,8 +88,6 @@ def ingest(
     \b
     dvindex ingest corpus.duckdb parsed/ --meta genre=news
     """
-    from dvindex.ingest.report import IngestError
-
     reading = {
         "format": format,
         "columns": columns,
@@ -110,7 +107,7 @@ def ingest(
     _report(rows, output)
 
 
-def remove(index: "Index", paths: Paths, output: Output) -> None:
+def remove(index: Index, paths: Paths, output: Output) -> None:
     """Take files or folders out again, whether or not they are still on disk.
 
     \b
@@ -120,7 +117,7 @@ def remove(index: "Index", paths: Paths, output: Output) -> None:
 
 
 def merge(
-    index: "Index",
+    index: Index,
     others: Annotated[list[Path], Argument(metavar="OTHER", show_default=False)],
     output: Output,
 ) -> None:
@@ -132,7 +129,7 @@ def merge(
     _report(index.merge(*others), output)
 
 
-def info(index: "Index", output: Output) -> None:
+def info(index: Index, output: Output) -> None:
     """Show the sources, their sizes and schemes, the metadata keys and the spaces.
 
     \b
@@ -166,7 +163,7 @@ def _clipped(values: list[str]) -> str:
     return text if len(text) <= 80 else text[:79] + "…"
 
 
-def check(index: "Index", output: Output) -> None:
+def check(index: Index, output: Output) -> None:
     """Recount every space from the stored sentences, and report any difference.
 
     \b
@@ -180,7 +177,7 @@ def check(index: "Index", output: Output) -> None:
         )
 
 
-def compact(index: "Index", output: Output) -> None:
+def compact(index: Index, output: Output) -> None:
     """Give free disk space back.
 
     \b

@@ -1,16 +1,14 @@
 """Commands for reading the corpus: sketches, examples and shifts."""
 
 import os
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from dvindex.cli.options import Count, Pos, Where, WordArgument
 from dvindex.cli.output import Output, printable, width
-from dvindex.errors import notes
-
-if TYPE_CHECKING:
-    from dvindex.index import Index
+from dvindex.core.errors import notes
+lazy from dvindex.api.index import Index
 
 Relation = Annotated[
     str | None, Option(metavar="HEADING", help='A sketch heading, such as "object of", or a canonical label.')
@@ -20,7 +18,7 @@ _SIDE = 48
 
 
 def sketch(
-    index: "Index",
+    index: Index,
     word: WordArgument,
     output: Output,
     versus: Annotated[str | None, Option(metavar="WORD", help="Contrast with this word.")] = None,
@@ -68,7 +66,7 @@ def _for_people(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def examples(
-    index: "Index",
+    index: Index,
     word: WordArgument,
     output: Output,
     context: Annotated[
@@ -124,7 +122,7 @@ def _concordance_line(row: dict[str, Any]) -> tuple[str, str, str, int]:
 
 
 def shift(
-    index: "Index",
+    index: Index,
     first: Annotated[str, Argument(metavar="SPACE", help="The space of one subcorpus.", show_default=False)],
     second: Annotated[
         str,

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from dvindex.cli.options import Command, Pos, SpaceNames, WordArgument
 from dvindex.cli.output import Output, printable
-from dvindex.errors import check_choice, notes
-
-if TYPE_CHECKING:
-    from dvindex.evaluation.report import Report
-    from dvindex.index import Index
+from dvindex.core.errors import check_choice, notes
+lazy from dvindex import evaluation
+lazy from dvindex.api.index import Index
+lazy from dvindex.evaluation import plots, rank_senses
+lazy from dvindex.evaluation.report import Report
 
 Gold = Annotated[list[Path], Argument(metavar="GOLD", help="Tables of two words and a rating.", show_default=False)]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the result, as .png, .svg or .pdf.")]
@@ -43,12 +43,10 @@ _TABLES: dict[str, Mapping[str, str | None]] = {
 
 
 def _present(
-    name: str, run: "Callable[[], Report]", output: Output, table: str | None, plot: Path | None,
+    name: str, run: Callable[[], Report], output: Output, table: str | None, plot: Path | None,
     columns: Sequence[str] = (),
 ) -> None:  # fmt: skip
     """Refuse a wrong table or picture before the experiment, which may take minutes."""
-    from dvindex.evaluation import plots
-
     if table:
         check_choice("table", table, _TABLES[name])
     if plot:
@@ -70,7 +68,7 @@ def _present(
 
 
 def senses(
-    index: "Index", word: WordArgument, weighting: dict[str, Any], output: Output,
+    index: Index, word: WordArgument, weighting: dict[str, Any], output: Output,
     spaces: SpaceNames = None, neighbours: Neighbours = 50, plot: Plot = None,
     pos: Annotated[str, Option(metavar="TAG", help="NOUN or VERB.")] = "NOUN",
     n: Annotated[int | None, Option("-n", min=0, metavar="N", help="How many senses. [default: all]")] = None,
@@ -80,8 +78,6 @@ def senses(
     \b
     dvindex senses corpus.duckdb bank --space news --space fiction
     """
-    from dvindex.evaluation import rank_senses
-
     _present(
         "rank_senses",
         lambda: rank_senses(index, word, spaces, pos=pos, neighbours=neighbours, n=n, **weighting),
@@ -90,7 +86,7 @@ def senses(
 
 
 def similarity(
-    index: "Index", gold: Gold, weighting: dict[str, Any], output: Output,
+    index: Index, gold: Gold, weighting: dict[str, Any], output: Output,
     spaces: SpaceNames = None, pos: Pos = None, table: Table = None, plot: Plot = None, seed: Seed = 0,
     common: Annotated[bool, Option("--common", help="Only pairs that every space covers.")] = False,
 ) -> None:  # fmt: skip
@@ -99,8 +95,6 @@ def similarity(
     \b
     dvindex eval similarity corpus.duckdb rg65.tsv --pos NOUN --space default --space window
     """
-    from dvindex import evaluation
-
     _present(
         "similarity",
         lambda: evaluation.similarity(index, gold, spaces, pos=pos, common=common, seed=seed, **weighting),
@@ -109,7 +103,7 @@ def similarity(
 
 
 def choice(
-    index: "Index", weighting: dict[str, Any], output: Output,
+    index: Index, weighting: dict[str, Any], output: Output,
     questions: Annotated[
         Path | None, Argument(metavar="QUESTIONS", help="question, answer, choice1, choice2...")
     ] = None,
@@ -129,9 +123,8 @@ def choice(
     """
     if (questions is None) == (wordnet is None):
         raise typer.BadParameter("give either a file of questions or --wordnet N")
-    from dvindex import evaluation
 
-    def run() -> "Report":
+    def run() -> Report:
         asked = questions or evaluation.wordnet_questions(index, wordnet or 0, pos=pos, seed=seed)
         return evaluation.choice(index, asked, spaces, pos=pos, hits=hits, **weighting)
 
@@ -139,7 +132,7 @@ def choice(
 
 
 def priming(
-    index: "Index", weighting: dict[str, Any], output: Output,
+    index: Index, weighting: dict[str, Any], output: Output,
     items: Annotated[
         Path, Argument(metavar="ITEMS", help="target, prime, and perhaps relation and unrelated.")
     ],
@@ -151,8 +144,6 @@ def priming(
     \b
     dvindex eval priming corpus.duckdb primes.csv --space default --space window
     """
-    from dvindex import evaluation
-
     _present(
         "priming",
         lambda: evaluation.priming(index, items, spaces, pos=pos, min_frequency=min_frequency, **weighting),
@@ -161,7 +152,7 @@ def priming(
 
 
 def first_senses(
-    index: "Index", weighting: dict[str, Any], output: Output,
+    index: Index, weighting: dict[str, Any], output: Output,
     spaces: SpaceNames = None, neighbours: Neighbours = 50,
     min_frequency: Annotated[int, Option(min=1, metavar="N", help="Leave out rarer nouns.")] = 10,
     curve: Annotated[bool, Option("--curve", help="Also count 5, 10, 25 and 50% of the sentences.")] = False,
@@ -175,8 +166,6 @@ def first_senses(
     \b
     dvindex eval senses corpus.duckdb --space default --space window --curve --plot senses.png
     """
-    from dvindex import evaluation
-
     samples = sample or (evaluation.CURVE if curve or table == "curve" else ())
     _present(
         "senses",
@@ -189,7 +178,7 @@ def first_senses(
 
 
 def thesaurus(
-    index: "Index", weighting: dict[str, Any], output: Output,
+    index: Index, weighting: dict[str, Any], output: Output,
     roget: Annotated[Path | None, Option(metavar="FILE", help="Roget: term, section, head.")] = None,
     pos: Annotated[str | None, Option(metavar="TAG", help="NOUN or VERB. [default: both]")] = None,
     words: Annotated[Path | None, Option(metavar="FILE", help="Your own target words, one a line.")] = None,
@@ -204,8 +193,6 @@ def thesaurus(
     \b
     dvindex eval thesaurus corpus.duckdb --roget roget.tsv --space default --space window
     """
-    from dvindex import evaluation
-
     _present(
         "thesaurus",
         lambda: evaluation.thesaurus(
@@ -216,7 +203,7 @@ def thesaurus(
 
 
 def grid(
-    index: "Index", gold: Gold, weighting: dict[str, Any], output: Output,
+    index: Index, gold: Gold, weighting: dict[str, Any], output: Output,
     vary: Annotated[
         list[str] | None,
         Option(metavar="OPTION=A,B", help="Of `space add`; repeat it. [default: Padó & Lapata's grid]"),
@@ -233,8 +220,6 @@ def grid(
     dvindex eval grid corpus.duckdb ratings.tsv
     dvindex eval grid corpus.duckdb ratings.tsv --vary context=direct,window:2 --vary association=ppmi,g2
     """
-    from dvindex import evaluation
-
     axes: dict[str, list[str]] = {}
     for each in vary or ():
         name, _, values = each.partition("=")

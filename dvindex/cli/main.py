@@ -11,13 +11,13 @@ import typer
 
 from dvindex.cli import corpus, demo, desk, evaluate, queries, serve, spaces
 from dvindex.cli.options import Command, with_groups
-from dvindex.cli.output import printable
+from dvindex.cli.output import as_option, printable
 from dvindex.cli.process import prepare_process
-from dvindex.errors import DvindexError, notes
-from dvindex.version import VERSION
+from dvindex.core.errors import DvindexError, UsageError, notes, worded
+from dvindex.core.version import VERSION
 
 COMMANDS: dict[str, Command] = {
-    "demo": demo.demo,
+    "demo": demo.demo_with(lambda arguments: run(arguments)),
     "ingest": corpus.ingest,
     "remove": corpus.remove,
     "info": corpus.info,
@@ -79,17 +79,17 @@ def build_app(first_argument: str | None = None) -> typer.Typer:
     )
     for name, (summary, members) in GROUPS.items():
         if name == first_argument or not named:
-            app.add_typer(_app(members, help=summary), name=name)
+            app.add_typer(_app(members), name=name, help=summary)
     return app
 
 
 def _say(message: object) -> None:
-    print("\n".join(map(printable, str(message).split("\n"))), file=sys.stderr)
+    print("\n".join(map(printable, worded(message, as_option).split("\n"))), file=sys.stderr)
 
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        _say(record.getMessage())
+        _say(record)
 
 
 def run(arguments: list[str]) -> int:
@@ -106,8 +106,8 @@ def run(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         return 130
     except (DvindexError, OSError, MemoryError) as error:
-        _say(f"Error: {error or 'out of memory.'}")
-        return 1
+        _say(f"Error: {worded(error, as_option) or 'out of memory.'}")
+        return 2 if isinstance(error, UsageError) else 1
     finally:
         notes.handlers = handlers
         notes.setLevel(level)

@@ -5,15 +5,13 @@ import os
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from dvindex.cli.output import Output
-
-if TYPE_CHECKING:
-    from dvindex.index import Index
+lazy from dvindex.api.index import Index
 
 Command = Callable[..., None]
 
@@ -56,9 +54,7 @@ def index(
     ] = None,
     threads: Annotated[int | None, Option(min=1, metavar="N", help="[default: all cores]")] = None,
     memory_limit: Annotated[str | None, Option(metavar="SIZE", help="DuckDB's share of memory, such as 1GB.")] = None,
-) -> "Index":
-    from dvindex.index import Index
-
+) -> Index:
     return Index(os.fspath(db), write=True, wait=wait, threads=threads, memory_limit=memory_limit)
 
 

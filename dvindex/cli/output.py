@@ -4,12 +4,15 @@ import json
 import math
 import os
 import re
+import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dvindex.spreadsheet import cell_text, write_csv, write_tsv
+lazy from rich.cells import cell_len
+
+from dvindex.core.spreadsheet import cell_text, write_csv, write_tsv
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
@@ -19,11 +22,15 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
+def as_option(name: str, value: object | None) -> str:
+    """How the command line spells a parameter."""
+    option = f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
+    return option if value in (None, "True") else f"{option} {shlex.quote(str(value))}"
+
+
 def width(text: str) -> int:
     if text.isascii():
         return len(text)
-    from rich.cells import cell_len
-
     return cell_len(text)
 
 

@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+lazy import ctypes
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
@@ -20,8 +21,6 @@ class _WithoutPandas:
 def _reuse_freed_memory() -> None:
     """By default glibc hands each large array back to the system, and the next one pays for fresh pages."""
     if sys.platform == "linux":
-        import ctypes
-
         if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
             mallopt(_M_ARENA_MAX, 1)
             mallopt(_M_MMAP_THRESHOLD, 256 << 20)

@@ -5,6 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
 _LOG_SECONDS = 15
 
 
@@ -27,9 +30,6 @@ def progress_bar() -> Iterator[Callable[[int, int, int], None]]:
     if not sys.stderr.isatty():
         yield log
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-
     with Progress(
         BarColumn(),
         TaskProgressColumn(),

@@ -2,17 +2,15 @@
 
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from dvindex.cli.options import Count, Pos, SpaceName, SpaceNames, WordArgument
 from dvindex.cli.output import Output
-from dvindex.errors import notes
-
-if TYPE_CHECKING:
-    from dvindex.index import Index
+from dvindex.core.errors import notes
+lazy from dvindex.api.index import Index
 
 Out = Annotated[Path, Argument(metavar="OUT", help="The file to write.", show_default=False)]
 WordList = Annotated[Path | None, Option("--words", metavar="FILE", help="Only these words, one a line.")]
@@ -20,7 +18,7 @@ SamePos = Annotated[bool, Option("--same-pos", help="Only neighbours with the wo
 
 
 def similar(
-    index: "Index", word: WordArgument, weighting: dict[str, Any], output: Output,
+    index: Index, word: WordArgument, weighting: dict[str, Any], output: Output,
     n: Count = 10, space: SpaceName = "default", pos: Pos = None, same_pos: SamePos = False,
 ) -> None:  # fmt: skip
     """List a word's nearest neighbours.
@@ -33,7 +31,7 @@ def similar(
 
 
 def compare(
-    index: "Index",
+    index: Index,
     weighting: dict[str, Any],
     output: Output,
     words: Annotated[list[str] | None, Argument(metavar="WORD", show_default=False)] = None,
@@ -70,7 +68,7 @@ def compare(
 
 
 def contexts(
-    index: "Index", word: WordArgument, weighting: dict[str, Any], output: Output,
+    index: Index, word: WordArgument, weighting: dict[str, Any], output: Output,
     n: Count = 20, space: SpaceName = "default", pos: Pos = None,
 ) -> None:  # fmt: skip
     """List a word's most strongly associated contexts.
@@ -86,7 +84,7 @@ def _wrote(paths: list[Path]) -> None:
 
 
 def thesaurus(
-    index: "Index",
+    index: Index,
     out: Out,
     weighting: dict[str, Any],
     n: Annotated[int, Option("-n", min=1, metavar="N", help="How many neighbours for each word.")] = 20,
@@ -106,7 +104,7 @@ def thesaurus(
 
 
 def export(
-    index: "Index",
+    index: Index,
     out: Out,
     weighting: dict[str, Any],
     space: SpaceName = "default",
@@ -127,7 +125,7 @@ def export(
 def _values(column: Any) -> list[Any]:
     try:
         values = column.to_pylist(maps_as_pydicts="lossy")
-    except (OverflowError, ValueError):  # a date that Python cannot hold
+    except OverflowError, ValueError:  # a date that Python cannot hold
         return column.cast("string").to_pylist()
     # DuckDB's integer sums arrive as decimals.
     return [
@@ -135,7 +133,7 @@ def _values(column: Any) -> list[Any]:
     ]
 
 
-def sql(index: "Index", query: Annotated[str, Argument(metavar="QUERY", show_default=False)], output: Output) -> None:
+def sql(index: Index, query: Annotated[str, Argument(metavar="QUERY", show_default=False)], output: Output) -> None:
     """Run a read-only SQL query.
 
     \b

@@ -2,18 +2,17 @@
 
 import sys
 import webbrowser
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-from dvindex.errors import import_extra, notes
-
-if TYPE_CHECKING:
-    from dvindex.index import Index
+from dvindex.core.errors import import_extra, notes
+lazy from dvindex.api.index import Index
+lazy from dvindex.web.server import run
 
 
 def serve(
-    index: "Index",
+    index: Index,
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 picks a free one.")] = 8377,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
@@ -24,7 +23,6 @@ def serve(
     """
     for module in ("starlette", "jinja2", "uvicorn"):
         import_extra(module, "web")
-    from dvindex.web.server import run
 
     def announce(url: str) -> None:
         print(url, flush=True)

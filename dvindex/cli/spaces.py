@@ -2,16 +2,14 @@
 
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from dvindex.cli.options import Command, Where
 from dvindex.cli.output import Output, printable
-from dvindex.spreadsheet import cell_text
-
-if TYPE_CHECKING:
-    from dvindex.index import Index
+from dvindex.core.spreadsheet import cell_text
+lazy from dvindex.api.index import Index
 
 Name = Annotated[str, Argument(metavar="NAME", show_default=False)]
 SPACE_COLUMNS = (
@@ -29,7 +27,7 @@ SPACE_COLUMNS = (
 
 
 def add(
-    index: "Index",
+    index: Index,
     name: Name,
     weighting: dict[str, Any],
     output: Output,
@@ -74,7 +72,7 @@ def add(
     output.rows([row for row in index.spaces() if row["space"] == name], SPACE_COLUMNS)
 
 
-def list_(index: "Index", output: Output) -> None:
+def list_(index: Index, output: Output) -> None:
     """List the spaces.
 
     \b
@@ -84,7 +82,7 @@ def list_(index: "Index", output: Output) -> None:
 
 
 def show(
-    index: "Index",
+    index: Index,
     weighting: dict[str, Any],
     output: Output,
     names: Annotated[list[str] | None, Argument(metavar="NAME", help="[default: default]", show_default=False)] = None,
@@ -117,7 +115,7 @@ def show(
         print("", textwrap.fill(printable(long["methods"]), 100), "", sep="\n")
 
 
-def drop(index: "Index", name: Name) -> None:
+def drop(index: Index, name: Name) -> None:
     """Drop a space. The corpus stays.
 
     \b

@@ -1,31 +1,28 @@
 """Counts from the corpus itself, which belong to no space."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dvindex.arrays import Array
-from dvindex.errors import UnknownWordError, check_choice, notes
-from dvindex.profiles.concordance import Concordance
-from dvindex.spaces.definition import Counting
-from dvindex.text import TAGS, Word
-
-if TYPE_CHECKING:
-    from dvindex.index import Index
+from dvindex.core.arrays import Array
+from dvindex.core.errors import UnknownWordError, check_choice, notes
+from dvindex.core.text import TAGS, Word
+from dvindex.counting.definition import Counting
+from dvindex.query.concordance import Concordance
+lazy from dvindex.api.index import Index
 
 _FEW_DOCUMENTS = 100
 
 
-def _concordance(index: "Index") -> Concordance:
+def _concordance(index: Index) -> Concordance:
     return index._derived.concordance(Counting())
 
 
-def corpus_size(index: "Index") -> int:
+def corpus_size(index: Index) -> int:
     return int(_concordance(index).lexicon.tokens.sum())
 
 
-def frequencies(index: "Index", pos: str) -> dict[str, int]:
+def frequencies(index: Index, pos: str) -> dict[str, int]:
     """The tokens of each lemma with this part of speech, in order of spelling."""
     lexicon = _concordance(index).lexicon
     numbers = np.flatnonzero((lexicon.tags == TAGS.index(pos)) & (lexicon.tokens > 0))
@@ -35,7 +32,7 @@ def frequencies(index: "Index", pos: str) -> dict[str, int]:
 class SearchEngine:
     """Hits for some words, as Turney and Higgins count them: a lemma matches in any part of speech."""
 
-    def __init__(self, index: "Index", words: Iterable[Word], unit: str) -> None:
+    def __init__(self, index: Index, words: Iterable[Word], unit: str) -> None:
         check_choice("unit for --hits", unit, ("documents", "sentences"))
         self._corpus = corpus = _concordance(index)
         self._unit = corpus.arrays["document" if unit == "documents" else "sentence_id"]

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import combinations, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from dvindex.arrays import Array
-from dvindex.errors import DvindexError, notes
+from dvindex.api.space import Space
+from dvindex.core.arrays import Array
+from dvindex.core.errors import DvindexError, notes
 from dvindex.evaluation.counts import frequencies
 from dvindex.evaluation.models import Spaces, named_spaces
 from dvindex.evaluation.prevalence import DIGITS, votes
@@ -15,10 +16,7 @@ from dvindex.evaluation.report import Report, Row
 from dvindex.evaluation.statistics import against_chance, chi_squared, ratio
 from dvindex.evaluation.taxonomy import Taxonomy
 from dvindex.evaluation.wordnet import load_wordnet, semcor_nouns
-from dvindex.space import Space
-
-if TYPE_CHECKING:
-    from dvindex.index import Index
+lazy from dvindex.api.index import Index
 
 CURVE = (0.05, 0.1, 0.25, 0.5)
 _BANDS = (0, 50, 200, 1_000, 5_000, np.inf)
@@ -37,7 +35,7 @@ class _Marks(NamedTuple):
 class _Test:
     """The nouns, and how often SemCor has each of their senses."""
 
-    def __init__(self, index: "Index", min_frequency: int) -> None:
+    def __init__(self, index: Index, min_frequency: int) -> None:
         semcor = semcor_nouns()
         self.taxonomy = taxonomy = Taxonomy(load_wordnet(), frequencies(index, "NOUN"), "NOUN")
         self.gold = {
@@ -90,7 +88,7 @@ class _Test:
 
 
 def senses(
-    index: "Index", spaces: Spaces = None, *,
+    index: Index, spaces: Spaces = None, *,
     neighbours: int = 50, min_frequency: int = 10, samples: Sequence[float] = (), seed: int = 0,
     **weighting: Any,
 ) -> Report:  # fmt: skip
@@ -113,7 +111,7 @@ def senses(
     tests = [
         {"first": a, "second": b}
         | test.significance(chi_squared, marks[a], marks[b])
-        | {"overlap": ratio(((marks[a].types == 1) & (marks[b].types == 1)).sum(), test.has_first.sum())}
+        | {"overlap": ratio(int(((marks[a].types == 1) & (marks[b].types == 1)).sum()), test.has_first.sum())}
         for a, b in combinations(marks, 2)
     ]
     words = [

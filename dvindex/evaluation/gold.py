@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from dvindex.errors import InputError, notes
-from dvindex.files import StrPath
-from dvindex.pairs import read_pairs, tagged_word
-from dvindex.text import Word, normalise, part_of_speech
-from dvindex.userfiles import Row, UserTable, parse_number, read_table
+from dvindex.core.errors import InputError, notes
+from dvindex.core.files import StrPath
+from dvindex.core.text import Word, normalise, part_of_speech
+from dvindex.core.userfiles import Row, UserTable, parse_number, read_table
+from dvindex.readers.pair_lists import read_pairs, tagged_word
 
 _RATING = ("score", "similarity", "sim", "rating", "simlex999", "human mean", "mean", "gold", "relatedness")
 _QUESTION = ("question", "stem", "target", "word", "problem")

@@ -3,19 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from dvindex.errors import DvindexError, notes
+from dvindex.api.space import Space
+from dvindex.core.errors import DvindexError, notes
+from dvindex.counting.definition import Counting, Definition, Weighting
+from dvindex.counting.presets import define
 from dvindex.evaluation.models import named_spaces
 from dvindex.evaluation.ratings import Gold, rating_sets, scores_of
 from dvindex.evaluation.report import Report, Row
 from dvindex.evaluation.statistics import correlations
-from dvindex.space import Space
-from dvindex.spaces.definition import Counting, Definition, Weighting
-from dvindex.spaces.presets import define
-
-if TYPE_CHECKING:
-    from dvindex.index import Index
+lazy from dvindex.api.index import Index
 
 PADO_LAPATA = {
     "context": ("minimum", "medium", "maximum"),
@@ -27,7 +25,7 @@ _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def grid(
-    index: "Index", gold: Gold, vary: Mapping[str, Sequence[Any]] | None = None, *,
+    index: Index, gold: Gold, vary: Mapping[str, Sequence[Any]] | None = None, *,
     preset: str | None = "pado-lapata", spaces: Sequence[str] = (), pos: str | None = None, seed: int = 0,
     **fixed: Any,
 ) -> Report:  # fmt: skip
@@ -74,7 +72,7 @@ def _typed(name: str, value: Any) -> Any:
         return value
     try:
         return _TRUTH[value.lower()] if kind is bool else kind(value)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         wanted = {bool: "true or false", int: "whole numbers", float: "numbers"}[kind]
         raise DvindexError(f"{name} takes {wanted}, not {value!r}.") from None
 

@@ -1,22 +1,20 @@
 """Asking spaces in the way that every experiment needs: quietly, and with higher always meaning closer."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from dvindex.errors import UnknownWordError
-from dvindex.space import Space
-from dvindex.text import Word
+from dvindex.api.space import Space
+from dvindex.core.errors import UnknownWordError
+from dvindex.core.text import Word
 from dvindex.vectors.search import Vectors
-
-if TYPE_CHECKING:
-    from dvindex.index import Index
+lazy from dvindex.api.index import Index
 
 # Names of stored spaces, or any spaces under names of your own. None is the default space.
 Spaces = str | Sequence[str] | Mapping[str, Space] | None
 Neighbours = dict[str, list[tuple[str, float]]]
 
 
-def named_spaces(index: "Index", spaces: Spaces, weighting: Mapping[str, Any]) -> dict[str, Space]:
+def named_spaces(index: Index, spaces: Spaces, weighting: Mapping[str, Any]) -> dict[str, Space]:
     if isinstance(spaces, Mapping):
         return dict(spaces)
     names = [spaces] if isinstance(spaces, str) else spaces or ["default"]

@@ -6,10 +6,12 @@ from textwrap import shorten
 from typing import Any
 
 import numpy as np
+lazy from matplotlib import rc_context
+lazy from matplotlib.figure import Figure
 
-from dvindex.errors import DvindexError, check_choice, import_extra
+from dvindex.core.errors import DvindexError, check_choice, import_extra
+from dvindex.core.files import StrPath, replacing
 from dvindex.evaluation.report import Report, Row
-from dvindex.files import StrPath, replacing
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 _STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
@@ -27,9 +29,6 @@ def draw(experiment: str, report: Report, path: StrPath) -> None:
     """`experiment` is the name of the function that made the report."""
     check_choice("experiment", experiment, _PICTURES)
     check_target(Path(path))
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
     with rc_context(_STYLE), replacing(Path(path)) as (draft,):
         figure = Figure(layout="constrained")
         _PICTURES[experiment](figure, report)

@@ -1,22 +1,20 @@
 """McCarthy and others' ranking of a word's senses by its neighbours."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from dvindex.arrays import Array
-from dvindex.errors import DvindexError, notes
+from dvindex.api.space import Space
+from dvindex.core.arrays import Array
+from dvindex.core.errors import DvindexError, notes
+from dvindex.core.text import Word, normalise
 from dvindex.evaluation.counts import frequencies
 from dvindex.evaluation.models import Spaces, named_spaces, nearest
 from dvindex.evaluation.report import Report
 from dvindex.evaluation.taxonomy import Taxonomy
 from dvindex.evaluation.wordnet import load_wordnet, wordnet_pos
-from dvindex.space import Space
-from dvindex.text import Word, normalise
-
-if TYPE_CHECKING:
-    from dvindex.index import Index
+lazy from dvindex.api.index import Index
 
 DIGITS = 9  # scores that agree this far are ties
 _EVIDENCE = 3
@@ -33,7 +31,7 @@ def votes(space: Space, taxonomy: Taxonomy, words: Iterable[str], n: int) -> Ite
 
 
 def rank_senses(
-    index: "Index", word: str, spaces: Spaces = None, *,
+    index: Index, word: str, spaces: Spaces = None, *,
     pos: str = "NOUN", neighbours: int = 50, n: int | None = None, **weighting: Any,
 ) -> Report:  # fmt: skip
     """For each space the word's senses, the most prevalent first, with the neighbours that favour each."""

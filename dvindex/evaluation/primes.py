@@ -1,27 +1,25 @@
 """Semantic priming: is a target closer to its related prime than to unrelated ones?"""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from dvindex.errors import DvindexError, notes
+from dvindex.core.errors import DvindexError, notes
+from dvindex.core.files import StrPath
+from dvindex.core.text import Word
 from dvindex.evaluation.gold import PrimingItem, read_priming
 from dvindex.evaluation.models import Spaces, named_spaces, orientation, rows_of
 from dvindex.evaluation.report import Report, Row
 from dvindex.evaluation.statistics import mean, mixed_anova, paired_t
-from dvindex.files import StrPath
-from dvindex.text import Word
 from dvindex.vectors.search import Vectors
-
-if TYPE_CHECKING:
-    from dvindex.index import Index
+lazy from dvindex.api.index import Index
 
 _ANOVA = ("df", "df_error", "mse", "f", "p", "eta_squared")
 
 
 def priming(
-    index: "Index", items: StrPath, spaces: Spaces = None, *,
+    index: Index, items: StrPath, spaces: Spaces = None, *,
     pos: str | None = None, min_frequency: int = 100, **weighting: Any,
 ) -> Report:  # fmt: skip
     """A row for each space, with the Prime effect. The details are `anova`, `relations` and `items`."""

@@ -4,21 +4,19 @@ import random
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from itertools import combinations, islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from dvindex.errors import DvindexError, notes
+from dvindex.core.errors import DvindexError, notes
+from dvindex.core.files import StrPath
+from dvindex.core.text import Word
+from dvindex.counting.definition import Weighting
 from dvindex.evaluation.counts import SearchEngine, corpus_size, frequencies
 from dvindex.evaluation.gold import Question, read_questions
 from dvindex.evaluation.models import Spaces, closeness, named_spaces
 from dvindex.evaluation.report import Report, Row
 from dvindex.evaluation.statistics import against_chance, chi_squared, mean, paired_t
 from dvindex.evaluation.wordnet import LETTERS, load_wordnet, wordnet_pos
-from dvindex.files import StrPath
-from dvindex.spaces.definition import Weighting
-from dvindex.text import Word
-
-if TYPE_CHECKING:
-    from dvindex.index import Index
+lazy from dvindex.api.index import Index
 
 _LEAST_PER_MILLION = 2
 _LIKE_FREQUENCY = 50  # distractors come from this many places above and below the answer, by frequency
@@ -41,7 +39,7 @@ def _answer(question: Question, score: Callable[[Word, Word], float | None]) -> 
 
 
 def choice(
-    index: "Index", questions: StrPath | Iterable[Mapping[str, Any]], spaces: Spaces = None, *,
+    index: Index, questions: StrPath | Iterable[Mapping[str, Any]], spaces: Spaces = None, *,
     pos: str | None = None, hits: str = "documents", **weighting: Any,
 ) -> Report:  # fmt: skip
     """A row for each space, then for PMI-IR, LC-IR and random. The details are `tests` and `questions`."""
@@ -84,7 +82,7 @@ def _as_row(question: Question) -> Row:
     return row | {f"choice{i}": str(each) for i, each in enumerate(choices, 1)} | {"pos": word.pos}
 
 
-def wordnet_questions(index: "Index", n: int = 80, *, pos: str | None = None, seed: int = 0) -> list[Row]:
+def wordnet_questions(index: Index, n: int = 80, *, pos: str | None = None, seed: int = 0) -> list[Row]:
     """Questions for `choice`, drawn without asking any space.
 
     A word and its answer share their first sense. The distractors are about as frequent as the answer,

@@ -4,20 +4,18 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from dvindex.errors import notes, some
+from dvindex.api.space import Space
+from dvindex.core.errors import notes, some
+from dvindex.core.files import StrPath
+from dvindex.core.lexicon import checked_pos
+from dvindex.core.text import Word
 from dvindex.evaluation import statistics
 from dvindex.evaluation.gold import Rating, read_ratings
 from dvindex.evaluation.models import Spaces, closeness, named_spaces, rows_of
 from dvindex.evaluation.report import Report, Row
-from dvindex.files import StrPath
-from dvindex.lexicon import checked_pos
-from dvindex.space import Space
-from dvindex.text import Word
-
-if TYPE_CHECKING:
-    from dvindex.index import Index
+lazy from dvindex.api.index import Index
 
 # A file, several, or each file with the part of speech of its bare words.
 Gold = StrPath | Iterable[StrPath] | Mapping[StrPath, str | None]
@@ -44,7 +42,7 @@ def scores_of(space: Space, ratings: Sequence[Rating]) -> list[float | None]:
 
 
 def similarity(
-    index: "Index", gold: Gold, spaces: Spaces = None, *,
+    index: Index, gold: Gold, spaces: Spaces = None, *,
     pos: str | None = None, common: bool = False, seed: int = 0, **weighting: Any,
 ) -> Report:  # fmt: skip
     """A row for each gold file and space. The details are `tests`, `regression` and `pairs`.

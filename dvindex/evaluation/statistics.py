@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import numpy as np
 from scipy import stats
 
-from dvindex.arrays import Array
-from dvindex.errors import check_choice
+from dvindex.core.arrays import Array
+from dvindex.core.errors import check_choice
 from dvindex.evaluation.report import Row
 
 Scores = Sequence[float | None]

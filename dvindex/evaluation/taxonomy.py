@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from dvindex.arrays import Array, offsets
+from dvindex.core.arrays import Array, offsets
 from dvindex.evaluation.wordnet import WordNet
 
 _LEAST_DISTANCE = 1e-12  # a sense is infinitely similar to itself, and shares must stay finite

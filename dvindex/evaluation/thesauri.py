@@ -4,22 +4,20 @@ import math
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from dvindex.errors import DvindexError, notes, some
+from dvindex.api.space import Space
+from dvindex.core.errors import DvindexError, notes, some
+from dvindex.core.files import StrPath
+from dvindex.core.text import Word, normalise
+from dvindex.core.userfiles import read_words
 from dvindex.evaluation.counts import corpus_size, frequencies
 from dvindex.evaluation.gold import RogetPlaces, read_roget
 from dvindex.evaluation.models import Spaces, named_spaces, nearest
 from dvindex.evaluation.report import Report, Row
 from dvindex.evaluation.statistics import mean, paired_t
 from dvindex.evaluation.wordnet import WITH_TAXONOMY, Synset, WordNet, load_wordnet, wordnet_pos
-from dvindex.files import StrPath
-from dvindex.space import Space
-from dvindex.text import Word, normalise
-from dvindex.userfiles import read_words
-
-if TYPE_CHECKING:
-    from dvindex.index import Index
+lazy from dvindex.api.index import Index
 
 _SIZES = (20, 30, 40, 50)
 _MOST_LINKS = {"NOUN": 4, "VERB": 2}
@@ -64,7 +62,7 @@ class _Judge:
 
 
 def thesaurus(
-    index: "Index", spaces: Spaces = None, *,
+    index: Index, spaces: Spaces = None, *,
     roget: StrPath | None = None, pos: str | None = None, words: StrPath | Iterable[str] | None = None,
     targets: int = 100, sizes: Sequence[int] | None = None, seed: int = 0, **weighting: Any,
 ) -> Report:  # fmt: skip

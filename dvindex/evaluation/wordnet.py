@@ -7,7 +7,9 @@ from contextlib import suppress
 from typing import Any
 from xml.etree import ElementTree
 
-from dvindex.errors import DvindexError, check_choice, import_extra
+lazy from nltk.corpus.reader import CorpusReader, WordNetCorpusReader, WordNetError
+
+from dvindex.core.errors import DvindexError, check_choice, import_extra
 
 Synset = Any  # NLTK's, which is optional
 LETTERS = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
@@ -34,8 +36,6 @@ class WordNet:
     """Words are spelt as in a space: in lower case, with spaces."""
 
     def __init__(self, root: Any) -> None:
-        from nltk.corpus.reader import WordNetCorpusReader
-
         class EnglishReader(WordNetCorpusReader):
             def map_wn(self, version: str = "wordnet") -> None:
                 """Only other languages need this mapping, and it is most of the loading time."""
@@ -82,8 +82,6 @@ def load_wordnet() -> WordNet:
 def semcor_nouns() -> dict[str, Counter[Synset]]:
     """How often each noun has each sense. Names, and tokens with no sense or several, are left out."""
     root, wordnet = _find("semcor"), load_wordnet()
-    from nltk.corpus.reader import CorpusReader, WordNetError
-
     files = CorpusReader(root, r"brown./tagfiles/br-.*\.xml")
     # NLTK's own SemCor reader looks up every token, which takes minutes.
     keys = Counter(

@@ -4,10 +4,12 @@ import json
 import time
 from contextlib import closing
 
-from dvindex.corpus.discover import SourceFile
-from dvindex.corpus.options import ReadOptions
-from dvindex.corpus.scheme import UNKNOWN, load
-from dvindex.errors import DvindexError, InputError, NotCorpusError, notes, some
+from dvindex.core.errors import DvindexError, InputError, NotCorpusError, notes, some
+from dvindex.counting.catalogue import default_preset, read_catalogue
+from dvindex.counting.definition import Definition
+from dvindex.counting.manage import add_space, drop_space
+from dvindex.counting.presets import define
+from dvindex.grammar.scheme import UNKNOWN, load
 from dvindex.ingest.doubts import voice_doubts
 from dvindex.ingest.pieces import Failed, Finished, Piece, Task
 from dvindex.ingest.plan import Request, has_vanished
@@ -16,10 +18,8 @@ from dvindex.ingest.report import Row, outcome
 from dvindex.ingest.update import Update
 from dvindex.ingest.workers import Workers, workers_for
 from dvindex.ingest.writer import Incoming, Writer
-from dvindex.spaces.catalogue import default_preset, read_catalogue
-from dvindex.spaces.definition import Definition
-from dvindex.spaces.manage import add_space, drop_space
-from dvindex.spaces.presets import define
+from dvindex.readers.discover import SourceFile
+from dvindex.readers.options import ReadOptions
 from dvindex.store.database import Connection, Database, one
 from dvindex.store.ledger import Source
 

@@ -13,20 +13,20 @@ from pkgutil import resolve_name
 from typing import Any
 from weakref import WeakSet
 
-from dvindex.corpus import prose
-from dvindex.corpus import stream as streams
-from dvindex.corpus.discover import SourceFile, is_compressed
-from dvindex.corpus.spacy_model import Model, inspect_model
-from dvindex.errors import DvindexError, import_extra, some
+from dvindex.core.errors import DvindexError, import_extra, some
+from dvindex.core.version import VERSION
 from dvindex.ingest.pieces import Event
 from dvindex.ingest.reading import Job, Step, Work, group_files
-from dvindex.version import VERSION
+from dvindex.readers import prose
+from dvindex.readers import stream as streams
+from dvindex.readers.discover import SourceFile, is_compressed
+from dvindex.readers.spacy_model import Model, inspect_model
 
 WAIT_SECONDS = 4.0  # for the scheduler to answer, and then for a first worker
 WHOLE_FILE_BYTES = 64 << 20  # of parsed text; the result of a larger file is too much to send in one piece
 _COMPRESSION = 6
 _COMPARED_FILES, _COMPARED_BYTES = 20, 4096
-_VERSION_NAME = "dvindex.version:VERSION"
+_VERSION_NAME = "dvindex.core.version:VERSION"
 
 
 def by_file(job: Job) -> Iterator[Iterator[Step]]:

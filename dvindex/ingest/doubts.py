@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from dvindex.arrays import Array
-from dvindex.batch import Batch
-from dvindex.columns import is_in
-from dvindex.corpus.parse import Parse
-from dvindex.corpus.scheme import UNKNOWN, Scheme
+from dvindex.core.arrays import Array
+from dvindex.core.batch import Batch
+from dvindex.core.columns import is_in
+from dvindex.core.parse import Parse
+from dvindex.grammar.scheme import UNKNOWN, Scheme
 from dvindex.store.ledger import Source
 
 

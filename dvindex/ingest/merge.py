@@ -7,25 +7,25 @@ from contextlib import ExitStack
 import numpy as np
 import pyarrow as pa
 
-from dvindex.arrays import run_starts
-from dvindex.batch import Batch
-from dvindex.columns import to_numpy
-from dvindex.corpus.discover import SourceFile
-from dvindex.corpus.parse import Fault
-from dvindex.errors import DvindexError
+from dvindex.core.arrays import run_starts
+from dvindex.core.batch import Batch
+from dvindex.core.columns import to_numpy
+from dvindex.core.errors import DvindexError
+from dvindex.core.parallel import in_parallel
+from dvindex.core.parse import Fault
+from dvindex.counting.catalogue import read_catalogue
+from dvindex.counting.count import count_batch
+from dvindex.counting.definition import Definition
+from dvindex.counting.manage import add_space
 from dvindex.ingest.pieces import Event, Finished, Piece, Share
 from dvindex.ingest.report import Row, outcome
 from dvindex.ingest.update import Update
 from dvindex.ingest.writer import Incoming, Writer, rejects_table
-from dvindex.parallel import in_parallel
-from dvindex.spaces.catalogue import read_catalogue
-from dvindex.spaces.count import count_batch
-from dvindex.spaces.definition import Definition
-from dvindex.spaces.manage import add_space
-from dvindex.spaces.subcorpus import select_sentences
+from dvindex.readers.discover import SourceFile
 from dvindex.store import sentences as stored
 from dvindex.store.database import Connection, Database
 from dvindex.store.ledger import Ledger, Source
+from dvindex.store.subcorpus import select_sentences
 from dvindex.store.tables import dictionary, insert
 
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Mapping
 from fnmatch import translate
 
-from dvindex.errors import InputError, notes, some
-from dvindex.files import StrPath
-from dvindex.userfiles import read_table
+from dvindex.core.errors import InputError, notes, some
+from dvindex.core.files import StrPath
+from dvindex.core.userfiles import read_table
 
 _KEY_COLUMNS = (
     "document",

@@ -7,19 +7,19 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from dvindex.arrays import Array, offsets
-from dvindex.batch import Batch
-from dvindex.columns import to_numpy
-from dvindex.corpus import scheme as schemes
-from dvindex.corpus.canonical import canonical_batch
-from dvindex.corpus.discover import SourceFile
-from dvindex.corpus.options import ReadOptions
-from dvindex.corpus.parse import Fault, Parse, Reader
-from dvindex.corpus.stream import check_utf8
-from dvindex.errors import InputError
+from dvindex.core.arrays import Array, offsets
+from dvindex.core.batch import Batch
+from dvindex.core.columns import to_numpy
+from dvindex.core.errors import InputError
+from dvindex.core.parse import Fault, Parse, Reader
+from dvindex.counting.count import Counts, count_batch
+from dvindex.counting.definition import Counting
+from dvindex.grammar import scheme as schemes
+from dvindex.grammar.canonical import canonical_batch
 from dvindex.ingest.doubts import count_doubts
-from dvindex.spaces.count import Counts, count_batch
-from dvindex.spaces.definition import Counting
+from dvindex.readers.discover import SourceFile
+from dvindex.readers.options import ReadOptions
+from dvindex.readers.stream import check_utf8
 
 NOT_PARSED = "not parsed: no word has a head. The file may be tagged only."
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dvindex.corpus.discover import SourceFile, is_within
-from dvindex.corpus.options import ReadOptions
 from dvindex.ingest.metadata import Metadata
+from dvindex.readers.discover import SourceFile, is_within
+from dvindex.readers.options import ReadOptions
 from dvindex.store.ledger import Ledger
 
 Progress = Callable[[int, int, int], None]  # bytes done, bytes in all, words done
@@ -59,7 +59,7 @@ def has_vanished(path: str) -> bool:
     """Only a file that is certainly gone: not one in a folder that we may not read, nor a stream's name."""
     try:
         os.stat(path)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return os.path.isabs(path)
     except OSError:
         pass

@@ -12,14 +12,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import xxhash
 
-from dvindex.corpus import prose, spacy_docs
-from dvindex.corpus import scheme as schemes
-from dvindex.corpus import stream as streams
-from dvindex.corpus.discover import SourceFile
-from dvindex.corpus.parse import Reader
-from dvindex.corpus.recognise import recognise
-from dvindex.corpus.spacy_model import Model
-from dvindex.errors import InputError
+from dvindex.core.errors import InputError
+from dvindex.core.parallel import Background
+from dvindex.core.parse import Reader
+from dvindex.grammar import scheme as schemes
 from dvindex.ingest.pieces import (
     Event,
     Failed,
@@ -31,7 +27,11 @@ from dvindex.ingest.pieces import (
     read_pack,
     read_part,
 )
-from dvindex.parallel import Background
+from dvindex.readers import prose, spacy_docs
+from dvindex.readers import stream as streams
+from dvindex.readers.discover import SourceFile
+from dvindex.readers.recognise import recognise
+from dvindex.readers.spacy_model import Model
 
 Work = Callable[[], list[Event]]
 _JOB_FILES = 5_000
@@ -65,7 +65,7 @@ class Job:
     model: Model | None = None  # for raw text
     docs: Iterable[Any] | None = None  # spaCy Docs, in place of the one file
 
-    def part(self, files: list[SourceFile]) -> "Job":
+    def part(self, files: list[SourceFile]) -> Job:
         return replace(self, files=files, suspects=self.suspects.intersection(file.path for file in files))
 
     def steps(self) -> Iterator[Step]:
@@ -172,7 +172,7 @@ def group_files(
 
 def read_ahead(
     jobs: Iterable[Iterator[Step]], submit: Callable[[Work], Pending], workers: int, ahead: int
-) -> Generator[tuple[list[Event], int], None, None]:
+) -> Generator[tuple[list[Event], int]]:
     """Each step's events and size, in order, and empty lists while none is ready.
 
     Several jobs run at once, since decompressing one file cannot keep every core busy. Few raw blocks wait,

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterable
 
-from dvindex.corpus.discover import absolute, is_within
-from dvindex.errors import DvindexError, some
-from dvindex.files import StrPath
+from dvindex.core.errors import DvindexError, some
+from dvindex.core.files import StrPath
 from dvindex.ingest.report import Row, outcome
 from dvindex.ingest.update import Update
+from dvindex.readers.discover import absolute, is_within
 from dvindex.store.ledger import Ledger, Source
 
 

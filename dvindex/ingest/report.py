@@ -1,6 +1,6 @@
 """What a change did to each file."""
 
-from dvindex.errors import DvindexError, InputError
+from dvindex.core.errors import DvindexError, InputError
 from dvindex.store.ledger import Source
 
 Row = dict[str, object]

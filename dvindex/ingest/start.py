@@ -5,17 +5,18 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from dvindex.corpus.discover import SourceFile, absolute, discover
-from dvindex.corpus.options import ReadOptions
-from dvindex.errors import DvindexError, InputError, notes, some
-from dvindex.files import StrPath
+from dvindex.core.errors import DvindexError, InputError, notes, some
+from dvindex.core.files import StrPath
+from dvindex.core.userfiles import read_text
+from dvindex.counting.catalogue import default_preset
 from dvindex.ingest.metadata import Metadata
 from dvindex.ingest.plan import Request
 from dvindex.ingest.report import IngestError, Row, outcome
-from dvindex.spaces.catalogue import default_preset
+from dvindex.readers.discover import SourceFile, absolute, discover
+from dvindex.readers.options import ReadOptions
 from dvindex.store.database import Database
 from dvindex.store.ledger import Ledger
-from dvindex.userfiles import read_text
+lazy from dvindex.ingest.add import add_files
 
 
 def make_request(
@@ -64,8 +65,6 @@ def ingest(database: Database, request: Request, preset: str | None) -> list[Row
     rows = _unchanged(database, request, preset) if database.exists() else None
     errors: list[InputError] = []
     if rows is None:
-        from dvindex.ingest.add import add_files
-
         rows, errors = add_files(database, request, preset)
     rows = sorted(
         [*rows, *(outcome(path, "passed over") for path in request.passed_over)],

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from dvindex.columns import META
+from dvindex.core.columns import META
+from dvindex.counting.catalogue import read_countings
+from dvindex.counting.facts import count_ranges
+from dvindex.counting.manage import recount_outdated
 from dvindex.ingest.metadata import EVERY_DOCUMENT
-from dvindex.spaces.catalogue import read_countings
-from dvindex.spaces.facts import count_ranges
-from dvindex.spaces.manage import recount_outdated
 from dvindex.store.cache import clear_cache
 from dvindex.store.database import Connection, Database, registered
 from dvindex.store.ledger import Ledger, Source

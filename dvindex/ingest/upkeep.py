@@ -6,13 +6,13 @@ from pathlib import Path
 
 import duckdb
 
-from dvindex.spaces.catalogue import read_catalogue, read_countings
-from dvindex.spaces.facts import count_stored, shadow_counts
-from dvindex.spaces.subcorpus import select_sentences
+from dvindex.counting.catalogue import read_catalogue, read_countings
+from dvindex.counting.facts import count_stored, shadow_counts
 from dvindex.store import schema
 from dvindex.store.cache import clear_cache
 from dvindex.store.database import Connection, Database, one
 from dvindex.store.runs import TABLES, fold_runs
+from dvindex.store.subcorpus import select_sentences
 
 
 def check_index(connection: Connection) -> list[dict[str, object]]:

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
-from dvindex.corpus import stream as streams
-from dvindex.corpus.spacy_model import Model, inspect_model
 from dvindex.ingest.pieces import Event
 from dvindex.ingest.plan import Request
 from dvindex.ingest.processes import process_pool
 from dvindex.ingest.reading import Job, Parsing, Pending, Step, Work, group_files, read_ahead
+from dvindex.readers import stream as streams
+from dvindex.readers.spacy_model import Model, inspect_model
+lazy from dvindex.ingest.cluster import by_file, connected
 
 Division = Callable[[Job], Iterator[Iterator[Step]]]
 
@@ -29,7 +30,7 @@ class Workers:
     docs: Iterable[Any] | None
     divide: Division = _by_block
 
-    def events(self, job: Job) -> Generator[tuple[list[Event], int], None, None]:
+    def events(self, job: Job) -> Generator[tuple[list[Event], int]]:
         jobs = self.divide(replace(job, model=self.model, docs=self.docs))
         if self.model or self.divide is not _by_block:
             # One reader keeps up here, and in one queue the file whose turn it is can have every worker.
@@ -46,8 +47,6 @@ def workers_for(request: Request, threads: int) -> Iterator[Workers]:
     parser = request.options.parser if request.docs is None else None
     with ExitStack() as stack:
         if request.cluster is not None:
-            from dvindex.ingest.cluster import by_file, connected
-
             cluster = stack.enter_context(connected(request.cluster))
             count, model = cluster.check(request.files, parser)
             yield Workers(cluster.submit, count, model, request.docs, by_file)

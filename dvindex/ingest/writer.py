@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from dvindex.arrays import Array, offsets
-from dvindex.columns import META, to_numpy
-from dvindex.corpus.parse import Fault
+from dvindex.core.arrays import Array, offsets
+from dvindex.core.columns import META, to_numpy
+from dvindex.core.parse import Fault
+from dvindex.counting.facts import RUN_CELLS, add_counts
 from dvindex.ingest.pieces import Event, Failed, Finished, Piece
-from dvindex.spaces.facts import RUN_CELLS, add_counts
 from dvindex.store.database import Connection, one
 from dvindex.store.ledger import Source
 from dvindex.store.sentences import store_batches

@@ -8,12 +8,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from dvindex.version import VERSION
+lazy import numpy as np
 
-if TYPE_CHECKING:
-    from dvindex.arrays import Array
+from dvindex.core.version import VERSION
+lazy from dvindex.core.arrays import Array
 
 _KEPT = 12  # entries; the least recently used go first
 _WRITERS = 4
@@ -23,10 +22,8 @@ def folder_of(index: Path) -> Path:
     return index.with_name(index.name + ".cache")
 
 
-def cached(index: Path, state: str, recipe: str, build: Callable[[], "dict[str, Array]"]) -> "dict[str, Array]":
+def cached(index: Path, state: str, recipe: str, build: Callable[[], dict[str, Array]]) -> dict[str, Array]:
     """The arrays for a recipe in this state of the index, memory-mapped if they were built before."""
-    import numpy as np
-
     key = hashlib.blake2b(f"{VERSION} {recipe}".encode(), digest_size=12).hexdigest()
     entry = folder_of(index) / f"{state}-{key}"
     with suppress(OSError, ValueError, EOFError):

@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 
 import duckdb
 
-from dvindex.errors import BusyError, DvindexError, notes
-from dvindex.files import stamp
+from dvindex.core.errors import BusyError, DvindexError, notes
+from dvindex.core.files import stamp
 from dvindex.store import schema
 
 Connection = duckdb.DuckDBPyConnection

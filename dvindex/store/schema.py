@@ -6,7 +6,7 @@ from pathlib import Path
 
 import duckdb
 
-from dvindex.errors import DvindexError
+from dvindex.core.errors import DvindexError
 
 STORAGE = "v1.4.0"  # the oldest DuckDB client that is to open our files
 
@@ -30,7 +30,7 @@ def latest() -> int:
 def version_of(connection: duckdb.DuckDBPyConnection, path: Path) -> int:
     try:
         version: int = connection.execute("SELECT format_version FROM dv_index").fetchall()[0][0]
-    except (duckdb.CatalogException, duckdb.BinderException, IndexError):
+    except duckdb.CatalogException, duckdb.BinderException, IndexError:
         raise DvindexError(f"{path} is a DuckDB file but not a dvindex index. Choose another name.") from None
     if version > latest():
         raise DvindexError(

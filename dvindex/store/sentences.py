@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from dvindex.arrays import Array, offsets, renumber, slices
-from dvindex.batch import LINK_COLUMNS, TYPE_COLUMNS, Batch
-from dvindex.columns import flat, normalised, to_numpy
+from dvindex.core.arrays import Array, offsets, renumber, slices
+from dvindex.core.batch import LINK_COLUMNS, TYPE_COLUMNS, Batch
+from dvindex.core.columns import flat, normalised, to_numpy
 from dvindex.store.database import Connection, registered
 from dvindex.store.tables import dictionary, fetch, in_order, insert, intern
 

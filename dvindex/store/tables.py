@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pyarrow as pa
 
-from dvindex.arrays import Array
-from dvindex.columns import encode_rows, to_numpy
+from dvindex.core.arrays import Array
+from dvindex.core.columns import encode_rows, to_numpy
 from dvindex.store.database import Connection, one, registered
 
 

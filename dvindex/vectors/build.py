@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from dvindex.arrays import Array, sum_by, tally
-from dvindex.columns import flat, join, packed, to_numpy
-from dvindex.parallel import in_parallel
-from dvindex.spaces.association import associate
-from dvindex.spaces.catalogue import Part, StoredSpace
-from dvindex.spaces.definition import Counting, Weighting
-from dvindex.spaces.lookup import counted_words
+from dvindex.core.arrays import Array, sum_by, tally
+from dvindex.core.columns import flat, join, packed, to_numpy
+from dvindex.core.parallel import in_parallel
+from dvindex.core.text import normalise
+from dvindex.counting.catalogue import Part, StoredSpace
+from dvindex.counting.definition import Counting, Weighting
 from dvindex.store.database import Connection, one, scratch
+from dvindex.store.measures import associate
 from dvindex.store.tables import fetch
-from dvindex.text import normalise
+from dvindex.vectors.words import counted_words
 
 _CHUNK_CELLS = 1 << 19
 _MERGE_CELLS = 30_000_000
@@ -221,7 +221,7 @@ def _find(ascending: Array, keys: Array) -> Array:
 
 def _merged(parts: Sequence[list[Array]]) -> list[Array]:
     """Sum the runs. Cells that a removal has emptied go."""
-    merged = []
+    merged: list[Array] = []
     for start in (0, 3):
         sums = tally(*(part[start : start + 3] for part in parts if len(part) > start))
         sums[-1] = _narrow(sums[-1])

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dvindex.errors import DvindexError, notes
+from dvindex.core.errors import DvindexError, notes
 
 LABELS = (".rows.tsv", ".columns.tsv")
 Record = dict[str, Any]

@@ -5,7 +5,7 @@ from typing import TypeGuard
 import numpy as np
 import scipy.sparse
 
-from dvindex.arrays import Array, offsets, slices
+from dvindex.core.arrays import Array, offsets, slices
 from dvindex.vectors.search import Search, SparseSearch
 from dvindex.vectors.similarity import Cosine
 

@@ -8,12 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse
+lazy import pyarrow.parquet
+lazy import scipy.io
 
-from dvindex.arrays import slices
-from dvindex.columns import flat, join, matches, packed, strings
-from dvindex.errors import DvindexError, notes
-from dvindex.files import replacing
-from dvindex.spreadsheet import write_csv
+from dvindex.core.arrays import slices
+from dvindex.core.columns import flat, join, matches, packed, strings
+from dvindex.core.errors import DvindexError, notes
+from dvindex.core.files import replacing
+from dvindex.core.spreadsheet import write_csv
 from dvindex.vectors.companions import (
     LABELS,
     Record,
@@ -39,8 +41,6 @@ def _write_tsv(path: Path, tables: Iterable[pa.Table], _record: Record | None = 
 
 
 def _write_parquet(path: Path, tables: Iterable[pa.Table], record: Record) -> None:
-    import pyarrow.parquet
-
     tables = iter(tables)
     first = next(tables)
     with pyarrow.parquet.ParquetWriter(path, first.schema.with_metadata({"dvindex": json.dumps(record)})) as writer:
@@ -117,8 +117,6 @@ def _write_npz(path: Path, matrix: Matrix) -> None:
 
 
 def _write_mtx(path: Path, matrix: Matrix) -> None:
-    import scipy.io
-
     with path.open("wb") as file:
         scipy.io.mmwrite(file, matrix.values, symmetry="general")
 

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse
 
-from dvindex.arrays import Array
-from dvindex.columns import join, strings
-from dvindex.lexicon import Strings
-from dvindex.text import TAGS
+from dvindex.core.arrays import Array
+from dvindex.core.columns import join, strings
+from dvindex.core.lexicon import Strings
+from dvindex.core.text import TAGS
 
 
 @dataclass

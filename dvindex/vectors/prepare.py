@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from dvindex.arrays import Array, marked, slices
-from dvindex.parallel import in_parallel
-from dvindex.spaces.definition import Weighting
+from dvindex.core.arrays import Array, marked, slices
+from dvindex.core.parallel import in_parallel
+from dvindex.counting.definition import Weighting
 from dvindex.vectors.matrix import sparse_matrix
 from dvindex.vectors.similarity import MEASURES
+lazy from dvindex.vectors.svd import embed
 
 _NEIGHBOURS, _LANDMARKS = 20, 10_000
 
@@ -29,8 +30,6 @@ def _crowding(dense: Array, norms: Array, tokens: Array) -> Array:
 def with_embedding(matrix: dict[str, Array], weighting: Weighting, threads: int) -> dict[str, Array]:
     if not weighting.svd:
         return matrix
-    from dvindex.vectors.svd import embed
-
     return matrix | {"dense": embed(matrix, weighting, threads)}
 
 

@@ -2,18 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import scipy.sparse
 
-from dvindex.arrays import Array, spread
-from dvindex.errors import DvindexError
-from dvindex.lexicon import Lexicon
-from dvindex.spaces.definition import Definition, Weighting
+from dvindex.core.arrays import Array, spread
+from dvindex.core.errors import DvindexError
+from dvindex.core.lexicon import Lexicon
+from dvindex.counting.definition import Definition, Weighting
 from dvindex.vectors.similarity import MEASURES
-
-if TYPE_CHECKING:
-    import scipy.sparse
 
 DIGITS = 12  # scores that agree this far are ties, whatever the order of the additions
 _EXACT_PAIRS = 4_000  # scored again at a time, since ties can make a shortlist long
@@ -138,9 +135,7 @@ class SparseSearch(Search):
         return sums.astype(np.float64, copy=False)  # of no terms, NumPy makes integers
 
     @cached_property
-    def by_column(self) -> "scipy.sparse.csc_array":
-        import scipy.sparse
-
+    def by_column(self) -> scipy.sparse.csc_array:
         arrays, shape = self.arrays, (len(self.filled), len(self.arrays["marginals"]))
         return scipy.sparse.csc_array((arrays["column_values"], arrays["column_rows"], arrays["column_indptr"]), shape)
 

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse
 
-from dvindex.arrays import Array, marked
-from dvindex.columns import encode, group
-from dvindex.errors import DvindexError
-from dvindex.lexicon import checked_pos
-from dvindex.text import TAGS
+from dvindex.core.arrays import Array, marked
+from dvindex.core.columns import encode, group
+from dvindex.core.errors import DvindexError
+from dvindex.core.lexicon import checked_pos
+from dvindex.core.text import TAGS
 from dvindex.vectors.matrix import column_table, sparse_matrix, word_table
 from dvindex.vectors.search import Vectors
 

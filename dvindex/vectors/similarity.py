@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dvindex.arrays import Array
+from dvindex.core.arrays import Array
 
 SKEW_ALPHA = 0.99
 KL_SMOOTHING = 0.01

@@ -4,10 +4,10 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse
 
-from dvindex.arrays import Array, slices
-from dvindex.errors import DvindexError, notes
-from dvindex.parallel import in_parallel
-from dvindex.spaces.definition import Weighting
+from dvindex.core.arrays import Array, slices
+from dvindex.core.errors import DvindexError, notes
+from dvindex.core.parallel import in_parallel
+from dvindex.counting.definition import Weighting
 
 _ITERATIONS = 4
 _PANEL = 64  # columns multiplied at a time: the dense panel then stays in cache, and is all that is ever held

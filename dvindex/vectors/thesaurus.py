@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from dvindex.arrays import Array
-from dvindex.parallel import in_parallel
+from dvindex.core.arrays import Array
+from dvindex.core.parallel import in_parallel
 from dvindex.vectors.cosines import BulkCosines
 from dvindex.vectors.matrix import word_table
 from dvindex.vectors.search import Search

@@ -11,8 +11,8 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from dvindex.errors import BusyError, DvindexError, UnknownWordError
-from dvindex.index import Index
+from dvindex.api.index import Index
+from dvindex.core.errors import BusyError, DvindexError, UnknownWordError
 from dvindex.web import console, corpus, sentences, words
 from dvindex.web.downloads import TABLES, download
 from dvindex.web.guard import Guard

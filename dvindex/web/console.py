@@ -7,8 +7,8 @@ import threading
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dvindex.errors import DvindexError
-from dvindex.index import Index
+from dvindex.api.index import Index
+from dvindex.core.errors import DvindexError
 from dvindex.web.visit import Row, Visit
 
 SECONDS = 8.0  # less than an ingest waits for the index

@@ -1,7 +1,7 @@
 """The pages about the whole corpus: its overview, and shifts between its subcorpora."""
 
-from dvindex.errors import DvindexError
-from dvindex.text import CONTENT_TAGS
+from dvindex.core.errors import DvindexError
+from dvindex.core.text import CONTENT_TAGS
 from dvindex.web.visit import Row, Visit
 
 _WORD_CLASSES = {"NOUN": "Nouns", "VERB": "Verbs", "ADJ": "Adjectives", "ADV": "Adverbs", "PROPN": "Names"}

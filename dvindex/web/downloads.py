@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 from starlette.responses import Response, StreamingResponse
 
-from dvindex.errors import DvindexError
-from dvindex.spreadsheet import write_csv
+from dvindex.core.errors import DvindexError
+from dvindex.core.spreadsheet import write_csv
 from dvindex.web import console, corpus, sentences, words
 from dvindex.web.visit import Row, Visit
 

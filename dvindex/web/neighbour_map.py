@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dvindex.arrays import Array
-from dvindex.space import Space
-from dvindex.text import Word
+from dvindex.api.space import Space
+from dvindex.core.arrays import Array
+from dvindex.core.text import Word
 from dvindex.web.rendering import text_width
 
 WIDTH, HEIGHT = 360, 300

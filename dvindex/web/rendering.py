@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from rich.cells import cell_len
 
-from dvindex.text import Word
+from dvindex.core.text import Word
 from dvindex.web.visit import Visit
 
 

@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from dvindex.text import Word
+from dvindex.core.text import Word
 from dvindex.web.arcs import draw
 from dvindex.web.rendering import direction
 from dvindex.web.visit import Row, Visit, whole_number
-
-if TYPE_CHECKING:
-    from dvindex.profiles.examples import Page
+lazy from dvindex.query.examples import Page
 
 _PAGE = 40
 
 
-def hits(visit: Visit, n: int, offset: int) -> "Page":
+def hits(visit: Visit, n: int, offset: int) -> Page:
     """The hits of a word, a sketch line (`relation`, `collocate`) or a cell (`context`)."""
     paging: dict[str, Any] = {"n": n, "offset": offset}
     if visit.text("sample"):

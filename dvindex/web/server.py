@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import uvicorn
 
-from dvindex.errors import DvindexError, notes
-from dvindex.index import Index
-from dvindex.text import Word
+from dvindex.api.index import Index
+from dvindex.core.errors import DvindexError, notes
+from dvindex.core.text import Word
 from dvindex.web.app import create_app
 from dvindex.web.visit import Site, collected_notes
 

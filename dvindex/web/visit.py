@@ -10,10 +10,10 @@ from urllib.parse import urlencode
 
 from starlette.datastructures import QueryParams
 
-from dvindex.errors import DvindexError, notes
-from dvindex.index import Index
-from dvindex.space import Space
-from dvindex.text import Word
+from dvindex.api.index import Index
+from dvindex.api.space import Space
+from dvindex.core.errors import DvindexError, notes
+from dvindex.core.text import Word
 
 Row = dict[str, Any]
 _LARGEST_NUMBER = 10**12

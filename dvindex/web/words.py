@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby, product
 
-from dvindex.errors import DvindexError, UnknownWordError
-from dvindex.profiles.sketch import noise_floor
-from dvindex.text import CONTENT_TAGS, Word
+from dvindex.core.errors import DvindexError, UnknownWordError
+from dvindex.core.text import CONTENT_TAGS, Word
+from dvindex.query.sketch import noise_floor
 from dvindex.web.neighbour_map import neighbour_map
 from dvindex.web.visit import Row, Visit
 

@@ -1,0 +1,1 @@
+"""Errors, text, arrays and files: what every other package may use."""

@@ -1,0 +1,180 @@
+"""What a space is: how it is counted, and how its counts become vectors."""
+
+import json
+import math
+import re
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any
+
+from dvindex.core.errors import DvindexError, check_choice
+
+GRAPHS = ("canonical", "parsed")
+BASES = ("word", "word-pos", "pos", "relation", "relation-word", "path-word")
+TARGETS = ("lemma-pos", "lemma", "form")
+SIGNED = ("pmi", "lin-mi", "lmi", "t-score", "log-dice")
+ASSOCIATIONS = ("frequency", "binary", "log", "g2", "positive-g2", "log-g2", "ppmi", *SIGNED)
+SIMILARITIES = ("cosine", "lin", "jaccard", "weighted-jaccard", "euclidean", "l1", "kl", "skew")
+DENSE_SIMILARITIES = ("cosine", "local-cosine", "euclidean", "l1")
+MAX_WINDOW = 100
+MAX_SVD = 5_000
+
+
+@dataclass(frozen=True)
+class Counting:
+    """Everything that decides the counts. `templates` is their text, so a changed preset alters no space."""
+
+    templates: str = ""
+    window: int = 0
+    graph: str = "canonical"
+    value: str = "plain"
+    basis: str = "word"
+    targets: str = "lemma-pos"
+    keep_case: bool = False
+    split_particles: bool = False
+    content_words: bool = False
+    where: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> str:
+        """Equal for countings that give equal counts, comments and blank lines aside."""
+        lines = (re.sub(r"(^|\s)#.*", "", line).strip() for line in self.templates.split("\n"))
+        return json.dumps(asdict(replace(self, templates="\n".join(filter(None, lines)))), sort_keys=True)
+
+    def without_value(self) -> Counting:
+        """Equal for countings that find the same paths."""
+        return replace(self, value="plain")
+
+    @property
+    def joins_particles(self) -> bool:
+        return self.graph == "canonical" and not self.split_particles and self.targets != "form"
+
+    @classmethod
+    def from_dict(cls, options: dict[str, Any]) -> Counting:
+        return cls(**_own(cls, options))
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """Everything that shapes the vectors. It never changes counts or marginals, so a query may override it."""
+
+    association: str = "positive-g2"
+    smoothing: float = 1.0
+    shift: float = 1.0
+    similarity: str = "cosine"
+    dimensions: int = 0
+    min_count: int | None = None
+    stop_words: tuple[str, ...] = ()
+    svd: int = 0
+    svd_exponent: float = 1.0
+    svd_skip: int = 0
+    svd_row_weight: float = 0.0
+
+    def __post_init__(self) -> None:
+        check_choice("association", self.association, ASSOCIATIONS)
+        check_choice("similarity", self.similarity, (*SIMILARITIES, "local-cosine"))
+        ranges = {
+            "smoothing": (0.01, 1), "shift": (0.001, 1e6), "dimensions": (0, 2**31 - 1), "min_count": (0, 2**31 - 1),
+            "svd": (0, MAX_SVD), "svd_exponent": (-1, 2), "svd_skip": (0, MAX_SVD), "svd_row_weight": (0, 2),
+        }  # fmt: skip
+        for name, (low, high) in ranges.items():
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, int | float) and low <= value <= high):
+                raise DvindexError(f"{flag(name)} must be between {low:,} and {high:,}, not {value!r}.")
+        for applies, reason in self._senseless():
+            if applies:
+                raise DvindexError(reason)
+
+    def _senseless(self) -> list[tuple[bool, str]]:
+        similarity, association = self.similarity, self.association
+        return [
+            (
+                (self.smoothing, self.shift) != (1, 1) and association not in ("pmi", "ppmi"),
+                f"--smoothing and --shift belong to pmi and ppmi, not to {association}.",
+            ),
+            (
+                similarity in ("weighted-jaccard", "kl", "skew") and association in SIGNED,
+                f"{similarity} needs weights that are never negative, and {association} can be. Try ppmi or frequency.",
+            ),
+            (
+                bool(self.svd) and similarity not in DENSE_SIMILARITIES,
+                f"{similarity} needs sparse vectors, and --svd makes dense, signed ones. Use --similarity cosine.",
+            ),
+            (
+                not self.svd and similarity == "local-cosine",
+                "local-cosine needs --svd N. Use --similarity cosine.",
+            ),
+            (
+                not self.svd and (self.svd_exponent, self.svd_skip, self.svd_row_weight) != (1, 0, 0),
+                "--svd-exponent, --svd-skip and --svd-row-weight need --svd N.",
+            ),
+            (
+                bool(self.svd) and self.svd_skip >= self.svd,
+                "--svd-skip must be less than --svd, or no dimension is left.",
+            ),
+        ]
+
+    def overridden(self, options: dict[str, Any]) -> Weighting:
+        """Options that belong to an overridden choice go with it, unless they are given too."""
+        dropped: dict[str, Any] = {}
+        if options.get("association", self.association) != self.association:
+            dropped |= {"smoothing": 1.0, "shift": 1.0}
+        if options.get("svd") == 0:
+            dropped |= {"svd_exponent": 1.0, "svd_skip": 0, "svd_row_weight": 0.0}
+            dropped["similarity"] = self.similarity.removeprefix("local-")
+        return replace(self, **dropped | _own(Weighting, options))
+
+    def threshold(self, tokens: int) -> int:
+        """The fewest tokens that a word needs: by default 1 for a small treebank and 10 for 20 million words."""
+        return max(1, round(math.pow(tokens, 0.4) / 85) if self.min_count is None else self.min_count)
+
+
+@dataclass(frozen=True)
+class Definition:
+    counting: Counting
+    weighting: Weighting
+    context: str  # the name under which the templates or the window were chosen
+    preset: str | None = None
+    beside: tuple[Counting, ...] = ()  # further countings, whose columns stand beside the first's
+
+    def __post_init__(self) -> None:
+        if self.weighting.association == "lin-mi" and self.counting.basis in ("word", "word-pos", "pos"):
+            raise DvindexError("lin-mi is conditioned on the relation, and this basis has none. Use pmi.")
+
+    @property
+    def parts(self) -> tuple[Counting, ...]:
+        return (self.counting, *self.beside)
+
+    def prefix(self, part: int) -> str:
+        """What sets a part's basis elements apart from the other parts'."""
+        return f"{part + 1}|" if self.beside else ""
+
+    def to_dict(self) -> dict[str, Any]:
+        named = {"preset": self.preset, "context": self.context}
+        return (
+            named | asdict(self.counting) | asdict(self.weighting) | {"beside": [asdict(part) for part in self.beside]}
+        )
+
+    @classmethod
+    def from_json(cls, text: str) -> Definition:
+        stored = json.loads(text)
+        beside = tuple(map(Counting.from_dict, stored["beside"]))
+        return cls(
+            Counting.from_dict(stored),
+            Weighting(**_own(Weighting, stored)),
+            stored["context"],
+            stored["preset"],
+            beside,
+        )
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def names_of(kind: type) -> list[str]:
+    return [each.name for each in fields(kind)]
+
+
+def _own(kind: type, options: dict[str, Any]) -> dict[str, Any]:
+    chosen = {name: options[name] for name in names_of(kind) if name in options}
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in chosen.items()}

@@ -1,0 +1,1 @@
+"""Label schemes, and the rewrite of a parse into the canonical graph."""

@@ -1,1 +1,0 @@
-"""Word sketches and the sentences behind a count."""

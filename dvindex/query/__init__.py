@@ -1,0 +1,1 @@
+"""Lookup, sketches and the sentences behind a count."""

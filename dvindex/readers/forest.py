@@ -1,0 +1,81 @@
+"""A parse that is a graph, as one head a word and the edges that are left over."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from dvindex.core.arrays import Array, marked, offsets, run_starts
+from dvindex.core.batch import EXTRA_EDGES
+from dvindex.core.columns import matches, strings
+from dvindex.core.parse import Parse, on_cycles
+from dvindex.readers.records import Records
+
+NEVER = 100  # the rank of an edge that is no word's head, even where the word has no other
+_NO_SPACE_BEFORE = r"^([.,;:!?%)\]]+|['’](s|d|m|re|ve|ll)?|n['’]t)$"
+
+
+class Edges(NamedTuple):
+    """A word's head is its edge of the lowest rank, and the nearest among equals."""
+
+    head: Array
+    dependent: Array
+    relation: Array
+    rank: Array
+
+
+def _primary(edges: Edges, size: int) -> Array:
+    """The edges that form the forest."""
+    order = np.lexsort((np.abs(edges.head - edges.dependent), edges.rank, edges.dependent))
+    best = order[run_starts(edges.dependent[order])]
+    best = best[edges.rank[best] < NEVER]
+    head, weakness = np.arange(size), np.zeros(size, np.int64)
+    head[edges.dependent[best]] = edges.head[best]
+    weakness[edges.dependent[best]] = edges.rank[best].astype(np.int64) * size + edges.dependent[best]
+    # Each cycle loses its weakest edge, which is found by doubling the steps round it.
+    cyclic = on_cycles(head)
+    ahead, weakest = np.searchsorted(cyclic, head[cyclic]), weakness[cyclic]
+    for _ in range(len(cyclic).bit_length()):
+        weakest, ahead = np.maximum(weakest, weakest[ahead]), ahead[ahead]
+    return best[~marked(size, cyclic[weakest == weakness[cyclic]])[edges.dependent[best]]]
+
+
+def _extra(edges: Edges, rest: Array, relations: list[str], starts: Array) -> pa.Array:
+    rest = rest[np.argsort(edges.dependent[rest], kind="stable")]
+    sentence = np.searchsorted(starts, edges.dependent[rest], "right") - 1
+    ends = [(end[rest] - starts[sentence] + 1).astype(np.int32) for end in (edges.head, edges.dependent)]
+    values = pa.StructArray.from_arrays(
+        [*ends, strings(relations).take(edges.relation[rest])], fields=list(EXTRA_EDGES.value_type)
+    )
+    counts = np.bincount(sentence, minlength=len(starts) - 1)
+    return pa.ListArray.from_arrays(offsets(counts).astype(np.int32), values, mask=pa.array(counts == 0))
+
+
+def graph_parse(
+    records: Records, sentence: Array, types: pa.Table, type_: Array, edges: Edges, relations: list[str]
+) -> Parse:
+    """The words, each with its sentence among the records, and the edges between them."""
+    size = len(type_)
+    starts = np.append(run_starts(sentence), size)
+    primary = _primary(edges, size)
+    head, relation = np.arange(size), np.full(size, len(relations), np.int32)
+    head[edges.dependent[primary]] = edges.head[primary]
+    relation[edges.dependent[primary]] = edges.relation[primary]
+    # These formats keep no spacing, so it is guessed for the sake of readable examples.
+    space_after = ~matches(types["form"], r"^[(\[]$")[type_]
+    space_after[:-1] &= ~matches(types["form"], _NO_SPACE_BEFORE)[type_[1:]]
+    space_after[starts[1:] - 1] = True
+    return Parse(
+        types,
+        type_,
+        [*relations, "root"],
+        relation,
+        head,
+        starts,
+        records.first_lines[sentence[starts[:-1]]] + 1,
+        len(records.text),
+        space_after,
+        np.ones(len(starts) - 1, bool),
+        sorted(records.faults),
+        extra=_extra(edges, np.flatnonzero(~marked(len(edges.head), primary)), relations, starts),
+    )

@@ -1,0 +1,86 @@
+"""A spaCy pipeline in the process that parses with it."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from dvindex.core.errors import DvindexError, import_extra
+from dvindex.grammar import scheme as schemes
+from dvindex.readers.spacy_docs import Chunk
+
+_UNNEEDED = [
+    "ner",
+    "entity_ruler",
+    "entity_linker",
+    "span_finder",
+    "spancat",
+    "textcat",
+    "textcat_multilabel",
+]
+# A pipeline remembers every word that it has met, so past this many we load a fresh one.
+_MOST_STRINGS = 300_000
+_BATCH_PASSAGES = 64
+_idle: dict[str, list[Any]] = defaultdict(list)
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str  # a package or a folder
+    version: str
+    scheme: str
+
+
+def _load(name: str) -> Any:
+    spacy = import_extra("spacy", "spacy")
+    try:
+        return spacy.load(name, exclude=_UNNEEDED)
+    except Exception as error:  # loading runs the model's own code
+        if os.path.exists(name) or spacy.util.is_package(name):
+            raise DvindexError(f"Cannot load {name} as a spaCy model: {error}") from error
+        if not name.isidentifier():
+            raise DvindexError(f"There is no spaCy model at {name}.") from error
+        raise DvindexError(
+            f"The spaCy model {name} is not installed. Install it with: python -m spacy download {name}"
+        ) from error
+
+
+@contextmanager
+def _pipeline(name: str) -> Iterator[Any]:
+    """A pipeline that no other thread is using."""
+    try:
+        nlp = _idle[name].pop()
+    except IndexError:
+        nlp = _load(name)
+    yield nlp
+    if len(nlp.vocab.strings) < _MOST_STRINGS:
+        _idle[name].append(nlp)
+
+
+def inspect_model(name: str) -> Model:
+    with _pipeline(name) as nlp:
+        parsers = [pipe for each, pipe in nlp.pipeline if "token.dep" in nlp.get_pipe_meta(each).assigns]
+        if not parsers:
+            raise DvindexError(f"The spaCy model {name} has no dependency parser. Choose one that has.")
+        return Model(name, nlp.meta["version"], _scheme_of(list(getattr(parsers[-1], "labels", ()))))
+
+
+def _scheme_of(labels: list[str]) -> str:
+    """Recognised as if from a file that uses each label once, so that a short text cannot mislead."""
+    if not labels:
+        return schemes.UNKNOWN
+    each = np.arange(len(labels))
+    inventory = replace(Chunk().parse(), relations=labels, relation=each, head=np.roll(each, 1))
+    return schemes.recognise(inventory, np.array([0, len(labels)]))[0]
+
+
+def parse_texts(model: Model, texts: Iterable[str]) -> Chunk:
+    chunk = Chunk()
+    with _pipeline(model.name) as nlp:
+        for doc in nlp.pipe(texts, batch_size=_BATCH_PASSAGES):
+            chunk.add(doc)
+    return chunk
