@@ -12,29 +12,29 @@ from readers import test_formats
 from readers.test_formats import LAYOUTS, in_layout, mutated
 
 from dvindex.counting.presets import define
-from dvindex.ingest.pieces import Failed, Piece, Task
-from dvindex.ingest.reading import Job
+from dvindex.ingest.blocks import CountedBatch, Failed, Settings
+from dvindex.ingest.reading import FileGroup
 from dvindex.readers import stream
 from dvindex.readers.discover import SourceFile
 from dvindex.readers.options import ReadOptions
 
 TEMPLATE = 'NOUN|PROPN:>amod*:ADJ,ADJ:"advmod":* weight=1/2 group=x # why\n$C = A|B\n$C:<r:$C'
-TASK = Task(ReadOptions(skip_invalid=True), {1: define("pado-lapata").counting})
+TASK = Settings(ReadOptions(skip_invalid=True), {1: define("pado-lapata").counting})
 
 
 def read(path, block_bytes):
     """The words with their heads, and the rejected lines; or None for a refusal."""
     stream.HEAD_BYTES, stream.BLOCK_BYTES = 500, block_bytes
     words, rejects, lines = [], [], 0
-    for event in Job(TASK, [SourceFile(str(path), path.stat().st_size)], set(), set()).run():
+    for event in FileGroup(TASK, [SourceFile(str(path), path.stat().st_size)], set(), set()).run():
         if isinstance(event, Failed):
             return None
-        if isinstance(event, Piece):
-            batch, (share,) = event.batch, event.shares
+        if isinstance(event, CountedBatch):
+            batch, (span,) = event.batch, event.spans
             forms, heads = batch.types["form"].take(batch.type), batch.links["head"].take(batch.link)
             words += zip(forms.to_pylist(), heads.to_pylist(), strict=True)
-            rejects += [lines + line for line, _ in share.rejects]
-            lines += share.lines
+            rejects += [lines + line for line, _ in span.rejects]
+            lines += span.lines
     return words, rejects
 
 

@@ -10,10 +10,10 @@ from dvindex.counting.definition import Definition
 from dvindex.counting.manage import add_space, drop_space
 from dvindex.counting.presets import define
 from dvindex.grammar.scheme import UNKNOWN, load
+from dvindex.ingest.blocks import CountedBatch, Failed, Finished, Settings
 from dvindex.ingest.doubts import voice_doubts
-from dvindex.ingest.pieces import Failed, Finished, Piece, Task
 from dvindex.ingest.plan import Request, has_vanished
-from dvindex.ingest.reading import Job
+from dvindex.ingest.reading import FileGroup
 from dvindex.ingest.report import Row, outcome
 from dvindex.ingest.update import Update
 from dvindex.ingest.workers import Workers, workers_for
@@ -105,8 +105,8 @@ class _Ingest:
         known = {digest for digest in ledger.by_digest if self._holding(digest)}
         # Hashing is much cheaper than parsing, so a file as large as a known one is hashed first.
         sizes = {int(stamp.split(":")[1]) for _, stamp in ledger.paths.values() if stamp}
-        job = Job(
-            Task(options, self.update.whole),
+        group = FileGroup(
+            Settings(options, self.update.whole),
             files,
             known,
             {each.path for each in files if each.size in sizes},
@@ -114,7 +114,7 @@ class _Ingest:
         )
         total, done, words = sum(file.size for file in files), 0, 0
         waiting_since = time.monotonic()
-        with closing(self.workers.events(job)) as stream:
+        with closing(self.workers.events(group)) as stream:
             for events, size in stream:
                 if not writer.finished:
                     waiting_since = time.monotonic()
@@ -126,7 +126,7 @@ class _Ingest:
                     writer.commit()
                 if request.progress and events:
                     done += size
-                    words += sum(len(event.batch) for event in events if isinstance(event, Piece))
+                    words += sum(len(event.batch) for event in events if isinstance(event, CountedBatch))
                     request.progress(done, total, words)
         writer.commit()
 

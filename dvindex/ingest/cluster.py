@@ -15,30 +15,30 @@ from weakref import WeakSet
 
 from dvindex.core.errors import DvindexError, import_extra, some
 from dvindex.core.version import VERSION
-from dvindex.ingest.pieces import Event
-from dvindex.ingest.reading import Job, Step, Work, group_files
+from dvindex.ingest.blocks import Event
+from dvindex.ingest.reading import FileGroup, Queued, Task, group_files
 from dvindex.readers import prose
 from dvindex.readers import stream as streams
 from dvindex.readers.discover import SourceFile, is_compressed
 from dvindex.readers.spacy_model import Model, inspect_model
 
 WAIT_SECONDS = 4.0  # for the scheduler to answer, and then for a first worker
-WHOLE_FILE_BYTES = 64 << 20  # of parsed text; the result of a larger file is too much to send in one piece
+WHOLE_FILE_BYTES = 64 << 20  # of parsed text; the result of a larger file is too much to send at once
 _COMPRESSION = 6
 _COMPARED_FILES, _COMPARED_BYTES = 20, 4096
 _VERSION_NAME = "dvindex.core.version:VERSION"
 
 
-def by_file(job: Job) -> Iterator[Iterator[Step]]:
+def by_file(group: FileGroup) -> Iterator[Iterator[Queued]]:
     """Workers open files themselves, except those that this process has to cut up or may be able to skip."""
-    group_bytes = prose.BLOCK_BYTES if job.model else streams.BLOCK_BYTES
-    most_bytes = 4 * prose.BLOCK_BYTES if job.model else WHOLE_FILE_BYTES
-    for files in group_files(job.files, group_bytes, _text_size):
-        part = job.part(files)
+    group_bytes = prose.BLOCK_BYTES if group.model else streams.BLOCK_BYTES
+    most_bytes = 4 * prose.BLOCK_BYTES if group.model else WHOLE_FILE_BYTES
+    for files in group_files(group.files, group_bytes, _text_size):
+        part = group.part(files)
         if part.suspects or any(file.is_stream or _text_size(file) > most_bytes for file in files):
-            yield part.steps()
+            yield part.queue()
         else:
-            yield iter([Step(replace(part, known=set(), refused=set()).run, sum(file.size for file in files))])
+            yield iter([Queued(replace(part, known=set(), refused=set()).run, sum(file.size for file in files))])
 
 
 def _text_size(file: SourceFile) -> int:
@@ -52,11 +52,11 @@ class _Result:
     events: list[Event]
 
 
-def dvindex_ingest(version: str, work: Work) -> _Result:
+def dvindex_ingest(version: str, task: Task) -> _Result:
     """The task, under the name that Dask's dashboard shows."""
     if version != VERSION:
         raise DvindexError(f"A worker that joined late has dvindex {VERSION}, and this is {version}.")
-    return _Result(work())
+    return _Result(task())
 
 
 @contextmanager
@@ -96,10 +96,10 @@ class Cluster:
         self.client = client
         self._futures: WeakSet[Any] = WeakSet()
 
-    def submit(self, work: Work) -> _Submitted:
+    def submit(self, task: Task) -> _Submitted:
         # Blocks travel inside the task, since Dask cannot restore scattered data that a worker took with it.
         with _explained():
-            future = self.client.submit(dvindex_ingest, VERSION, work, pure=False)
+            future = self.client.submit(dvindex_ingest, VERSION, task, pure=False)
         self._futures.add(future)
         return _Submitted(future)
 

@@ -17,7 +17,7 @@ from dvindex.counting.catalogue import read_catalogue
 from dvindex.counting.count import count_batch
 from dvindex.counting.definition import Definition
 from dvindex.counting.manage import add_space
-from dvindex.ingest.pieces import Event, Finished, Piece, Share
+from dvindex.ingest.blocks import CountedBatch, Event, FileSpan, Finished
 from dvindex.ingest.report import Row, outcome
 from dvindex.ingest.update import Update
 from dvindex.ingest.writer import Incoming, Writer, rejects_table
@@ -115,7 +115,7 @@ class _Import:
         for event, incoming in finished:
             theirs, ours = self.other.by_digest[event.digest], incoming.source
             assert ours is not None
-            if not ours.sentences:  # it came in no piece
+            if not ours.sentences:  # it came in no batch
                 rows = [(ours.source_id, *fault) for fault in self.rejects.pop(theirs.source_id, [])]
                 insert(self.update.connection, "dv_rejects", rejects_table(rows))
             ours.options, ours.given = theirs.options, theirs.given
@@ -128,7 +128,7 @@ class _Import:
 
     def _counted(self, events: list[Event]) -> list[Event]:
         for event in events:
-            if isinstance(event, Piece):
+            if isinstance(event, CountedBatch):
                 event.counts = count_batch(event.batch, self.update.whole)
         return events
 
@@ -152,26 +152,26 @@ class _Import:
             ids, tokens = select_sentences(connection, ranges=[source.sentence_ids for source in group])
             previous = -1
             for batch in stored.load_batches(connection, ids, tokens, ["document_id", "text", "meta"]):
-                piece = self._piece(batch, group, previous)
+                counted = self._counted_batch(batch, group, previous)
                 previous = batch.sentences["document_id"][-1].as_py()
-                yield [piece]
+                yield [counted]
             yield [self._finished(source) for source in group]
 
-    def _piece(self, batch: Batch, sources: list[Source], previous_document: int) -> Piece:
+    def _counted_batch(self, batch: Batch, sources: list[Source], previous_document: int) -> CountedBatch:
         ids, document = to_numpy(batch.sentences["sentence_id"]), to_numpy(batch.sentences["document_id"])
         bounds = np.append(np.searchsorted(ids, [source.first_sentence for source in sources]), len(ids))
         sizes = zip(sources, np.diff(bounds).tolist(), np.diff(batch.starts[bounds]).tolist(), strict=True)
-        shares = [
-            Share(source.digest, count, tokens, 0, self.rejects.pop(source.source_id, []))
+        spans = [
+            FileSpan(source.digest, count, tokens, 0, self.rejects.pop(source.source_id, []))
             for source, count, tokens in sizes
         ]
         begins = run_starts(document)
         begins = begins[document[begins] != previous_document]
         documents = dictionary(self.other.connection, "dv_documents", "document_id", ["name", "meta"], document[begins])
-        return Piece(
+        return CountedBatch(
             batch,
             {},
-            shares,
+            spans,
             documents.append_column("sentence", pa.array(begins)),
             np.searchsorted(bounds, begins, "right") - 1,
         )

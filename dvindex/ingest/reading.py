@@ -16,12 +16,12 @@ from dvindex.core.errors import InputError
 from dvindex.core.parallel import Background
 from dvindex.core.parse import Reader
 from dvindex.grammar import scheme as schemes
-from dvindex.ingest.pieces import (
+from dvindex.ingest.blocks import (
     Event,
     Failed,
     Finished,
     Member,
-    Task,
+    Settings,
     probe_scheme,
     read_block,
     read_pack,
@@ -33,31 +33,31 @@ from dvindex.readers.discover import SourceFile
 from dvindex.readers.recognise import recognise
 from dvindex.readers.spacy_model import Model
 
-Work = Callable[[], list[Event]]
-_JOB_FILES = 5_000
+Task = Callable[[], list[Event]]
+_GROUP_FILES = 5_000
 _FINISHED_AHEAD = 12
 
 
 class Parsing(partial[list[Event]]):
-    """Work that runs a parser, and so gains nothing from threads."""
+    """A task that runs a parser, and so gains nothing from threads."""
 
 
 class Pending(Protocol):
     def result(self) -> list[Event]: ...
 
 
-class Step(NamedTuple):
+class Queued(NamedTuple):
     """Events, or the work that gives them, and the bytes on disk that they stand for."""
 
-    result: list[Event] | Work | Pending
+    result: list[Event] | Task | Pending
     size: int = 0
 
 
 @dataclass
-class Job:
+class FileGroup:
     """Files that are read one after another: many small ones, or one large one."""
 
-    task: Task
+    settings: Settings
     files: list[SourceFile]
     known: set[str]  # the digests of contents that need no reading
     suspects: set[str]  # paths of large files that are likely to have such a content
@@ -65,10 +65,10 @@ class Job:
     model: Model | None = None  # for raw text
     docs: Iterable[Any] | None = None  # spaCy Docs, in place of the one file
 
-    def part(self, files: list[SourceFile]) -> Job:
+    def part(self, files: list[SourceFile]) -> FileGroup:
         return replace(self, files=files, suspects=self.suspects.intersection(file.path for file in files))
 
-    def steps(self) -> Iterator[Step]:
+    def queue(self) -> Iterator[Queued]:
         packs: dict[Reader, list[Member]] = {}
         packed = 0.0  # in blocks
         for file in self.files:
@@ -76,10 +76,10 @@ class Job:
                 if self.docs is not None:
                     yield from self._docs(file, self.docs, "spacy")
                     continue
-                with streams.Stream(file.path, self.task.options.encoding) as stream:
+                with streams.Stream(file.path, self.settings.options.encoding) as stream:
                     head = stream.read_bytes(streams.HEAD_BYTES, file.size)
                     if digest := self._known_digest(file, stream):
-                        yield Step([Finished(file, digest)], file.size)
+                        yield Queued([Finished(file, digest)], file.size)
                         continue
                     if spacy_docs.is_docbin(file.path, head):
                         docs = spacy_docs.read_docbin(head + stream.read_rest())
@@ -94,7 +94,7 @@ class Job:
                     packs.setdefault(reader, []).append(Member(file, stream.digest, text))
                     packed += len(text) / (prose.BLOCK_BYTES if is_prose else streams.BLOCK_BYTES)
             except InputError as error:
-                yield Step([Failed(file, error)])
+                yield Queued([Failed(file, error)])
             if packed >= 1:
                 yield from self._packs(packs)
                 packs, packed = {}, 0
@@ -102,8 +102,8 @@ class Job:
 
     def _reader(self, file: SourceFile, text: bytes) -> Reader:
         if self.model:
-            return prose.parsed_or_prose(file.path, text, self.task.options, self.model)
-        return recognise(text, self.task.options)
+            return prose.parsed_or_prose(file.path, text, self.settings.options, self.model)
+        return recognise(text, self.settings.options)
 
     def _known_digest(self, file: SourceFile, stream: streams.Stream) -> str | None:
         digest = stream.digest if stream.finished else None
@@ -112,28 +112,28 @@ class Job:
                 digest = whole.drain()
         return digest if digest in self.known and not file.is_stream else None
 
-    def _packs(self, packs: dict[Reader, list[Member]]) -> Iterator[Step]:
+    def _packs(self, packs: dict[Reader, list[Member]]) -> Iterator[Queued]:
         for reader, members in packs.items():
-            work = Parsing if isinstance(reader, prose.Prose) else partial
-            yield Step(work(read_pack, self.task, reader, members), sum(each.file.size for each in members))
+            task = Parsing if isinstance(reader, prose.Prose) else partial
+            yield Queued(task(read_pack, self.settings, reader, members), sum(each.file.size for each in members))
 
-    def _large_file(self, file: SourceFile, stream: streams.Stream, reader: Reader, text: bytes) -> Iterator[Step]:
-        scheme, position = probe_scheme(self.task, reader, text), 0
+    def _large_file(self, file: SourceFile, stream: streams.Stream, reader: Reader, text: bytes) -> Iterator[Queued]:
+        scheme, position = probe_scheme(self.settings, reader, text), 0
         is_prose = isinstance(reader, prose.Prose)
         blocks = stream.small_blocks(text, reader, prose.BLOCK_BYTES) if is_prose else stream.blocks(text, reader)
-        work = Parsing if is_prose else partial
+        task = Parsing if is_prose else partial
         for block, repeated in blocks:
             if file.path in self.refused:
                 return
-            yield Step(
-                work(read_block, self.task, file, reader, scheme, block, repeated),
+            yield Queued(
+                task(read_block, self.settings, file, reader, scheme, block, repeated),
                 stream.position - position,
             )
             position = stream.position
-        yield Step([Finished(file, stream.digest, reader.name, schemes.load(scheme).name)])
+        yield Queued([Finished(file, stream.digest, reader.name, schemes.load(scheme).name)])
 
-    def _docs(self, file: SourceFile, docs: Iterable[Any], format: str, digest: str = "") -> Iterator[Step]:
-        scheme, content = self.task.options.scheme, xxhash.xxh3_128()
+    def _docs(self, file: SourceFile, docs: Iterable[Any], format: str, digest: str = "") -> Iterator[Queued]:
+        scheme, content = self.settings.options.scheme, xxhash.xxh3_128()
         for chunk in spacy_docs.chunks(docs):
             if file.path in self.refused:
                 return
@@ -142,14 +142,14 @@ class Job:
                 scheme = schemes.recognise(opening, np.array([0, len(opening.type)]))[0]
             for each in () if digest else chunk.contents():
                 content.update(each)
-            yield Step(partial(read_part, self.task, file, scheme, chunk.parse))
+            yield Queued(partial(read_part, self.settings, file, scheme, chunk.parse))
         name = schemes.load(scheme or schemes.UNKNOWN).name
-        yield Step([Finished(file, digest or content.hexdigest(), format, name)], file.size)
+        yield Queued([Finished(file, digest or content.hexdigest(), format, name)], file.size)
 
     def run(self) -> list[Event]:
-        """All of the job at once, on this thread."""
+        """All of the group at once, on this thread."""
         events: list[Event] = []
-        for result, _ in self.steps():
+        for result, _ in self.queue():
             events += result() if callable(result) else result  # type: ignore[arg-type]
             self.refused.update(event.file.path for event in events[-1:] if isinstance(event, Failed))
         return events
@@ -161,7 +161,7 @@ def group_files(
     group: list[SourceFile] = []
     size = 0
     for file in files:
-        if group and (size + size_of(file) > most_bytes or len(group) == _JOB_FILES or file.is_stream):
+        if group and (size + size_of(file) > most_bytes or len(group) == _GROUP_FILES or file.is_stream):
             yield group
             group, size = [], 0
         group.append(file)
@@ -171,20 +171,20 @@ def group_files(
 
 
 def read_ahead(
-    jobs: Iterable[Iterator[Step]], submit: Callable[[Work], Pending], workers: int, ahead: int
+    groups: Iterable[Iterator[Queued]], submit: Callable[[Task], Pending], workers: int, ahead: int
 ) -> Generator[tuple[list[Event], int]]:
-    """Each step's events and size, in order, and empty lists while none is ready.
+    """The events and their size, in order, and empty lists while none is ready.
 
-    Several jobs run at once, since decompressing one file cannot keep every core busy. Few raw blocks wait,
+    Several groups run at once, since decompressing one file cannot keep every core busy. Few raw blocks wait,
     but enough finished ones that the workers need not stop while the writer writes.
     """
     stopped = threading.Event()
 
-    def submitted(steps: Iterator[Step]) -> Iterator[Step]:
-        return (Step(submit(result) if callable(result) else result, size) for result, size in steps)
+    def submitted(queue: Iterator[Queued]) -> Iterator[Queued]:
+        return (Queued(submit(result) if callable(result) else result, size) for result, size in queue)
 
     def finished() -> Iterator[tuple[list[Event], int]]:
-        waiting = (Background(submitted(steps), ahead, stopped) for steps in jobs)
+        waiting = (Background(submitted(queue), ahead, stopped) for queue in groups)
         running = deque(islice(waiting, workers + 1))
         while running:
             for result, size in filter(None, running.popleft()):

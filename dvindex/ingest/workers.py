@@ -7,36 +7,36 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
-from dvindex.ingest.pieces import Event
+from dvindex.ingest.blocks import Event
 from dvindex.ingest.plan import Request
 from dvindex.ingest.processes import process_pool
-from dvindex.ingest.reading import Job, Parsing, Pending, Step, Work, group_files, read_ahead
+from dvindex.ingest.reading import FileGroup, Parsing, Pending, Queued, Task, group_files, read_ahead
 from dvindex.readers import stream as streams
 from dvindex.readers.spacy_model import Model, inspect_model
 lazy from dvindex.ingest.cluster import by_file, connected
 
-Division = Callable[[Job], Iterator[Iterator[Step]]]
+Division = Callable[[FileGroup], Iterator[Iterator[Queued]]]
 
 
-def _by_block(job: Job) -> Iterator[Iterator[Step]]:
-    return (job.part(files).steps() for files in group_files(job.files, streams.BLOCK_BYTES))
+def _by_block(group: FileGroup) -> Iterator[Iterator[Queued]]:
+    return (group.part(files).queue() for files in group_files(group.files, streams.BLOCK_BYTES))
 
 
 @dataclass
 class Workers:
-    submit: Callable[[Work], Pending]
+    submit: Callable[[Task], Pending]
     count: int
     model: Model | None
     docs: Iterable[Any] | None
     divide: Division = _by_block
 
-    def events(self, job: Job) -> Generator[tuple[list[Event], int]]:
-        jobs = self.divide(replace(job, model=self.model, docs=self.docs))
+    def events(self, group: FileGroup) -> Generator[tuple[list[Event], int]]:
+        groups = self.divide(replace(group, model=self.model, docs=self.docs))
         if self.model or self.divide is not _by_block:
             # One reader keeps up here, and in one queue the file whose turn it is can have every worker.
-            yield from read_ahead([chain.from_iterable(jobs)], self.submit, 1, ahead=2 * self.count + 2)
+            yield from read_ahead([chain.from_iterable(groups)], self.submit, 1, ahead=2 * self.count + 2)
             return
-        several = list(jobs)
+        several = list(groups)
         # With few files, each has to keep more of the workers busy.
         yield from read_ahead(several, self.submit, self.count, max(2, (self.count + 1) // len(several)))
 
@@ -56,7 +56,7 @@ def workers_for(request: Request, threads: int) -> Iterator[Workers]:
         parsers = stack.enter_context(process_pool(threads)) if parser else local
         model = parsers.submit(inspect_model, parser).result() if parser else None
         yield Workers(
-            lambda work: (parsers if isinstance(work, Parsing) else local).submit(work),
+            lambda task: (parsers if isinstance(task, Parsing) else local).submit(task),
             threads,
             model,
             request.docs,

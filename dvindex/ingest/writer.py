@@ -1,4 +1,4 @@
-"""Pieces into the index. Local ingests, cluster workers and `merge` all end here."""
+"""Counted batches into the index. Local ingests, cluster workers and `merge` all end here."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -11,7 +11,7 @@ from dvindex.core.arrays import Array, offsets
 from dvindex.core.columns import META, to_numpy
 from dvindex.core.parse import Fault
 from dvindex.counting.facts import RUN_CELLS, add_counts
-from dvindex.ingest.pieces import Event, Failed, Finished, Piece
+from dvindex.ingest.blocks import CountedBatch, Event, Failed, Finished
 from dvindex.store.database import Connection, one
 from dvindex.store.ledger import Source
 from dvindex.store.sentences import store_batches
@@ -27,7 +27,7 @@ _NEXT_IDS = (
 
 @dataclass
 class Incoming:
-    """A file of which some pieces have arrived."""
+    """A file of which some batches have arrived."""
 
     lines: int = 0
     rejects: list[Fault] = field(default_factory=list)
@@ -40,14 +40,14 @@ def rejects_table(rows: list[tuple[int, int, str]]) -> pa.Table:
     return pa.table({name: [row[i] for row in rows] for i, name in enumerate(("source_id", "line", "cause"))})
 
 
-def _is_large(pieces: list[Piece]) -> bool:
-    words = sum(len(piece.batch) for piece in pieces)
-    cells = sum(len(counts.count) for piece in pieces for counts in piece.counts.values())
-    return words >= FLUSH_WORDS or cells >= RUN_CELLS or len(pieces) >= 500
+def _is_large(batches: list[CountedBatch]) -> bool:
+    words = sum(len(counted.batch) for counted in batches)
+    cells = sum(len(counts.count) for counted in batches for counts in counted.counts.values())
+    return words >= FLUSH_WORDS or cells >= RUN_CELLS or len(batches) >= 500
 
 
 class Writer:
-    """Holds pieces until their file is whole, then writes many files in one go.
+    """Holds batches until their file is whole, then writes many files in one go.
 
     A file too large to hold is written as it comes, alone in its transaction, so that it can be rolled back.
     """
@@ -64,32 +64,32 @@ class Writer:
         self.finished: list[tuple[Finished, Incoming]] = []
         self.refused: set[str] = set()
         self._unfinished: set[str] = set()
-        self._whole: list[Piece] = []
-        self._current: list[Piece] = []
+        self._whole: list[CountedBatch] = []
+        self._current: list[CountedBatch] = []
         self._spilled = False
         self._next_source, self._next_sentence, self._next_document = (one(connection, query) for query in _NEXT_IDS)
 
     def take(self, events: Iterable[Event]) -> None:
         for event in events:
-            if (event.shares[0].path if isinstance(event, Piece) else event.file.path) in self.refused:
+            if (event.spans[0].path if isinstance(event, CountedBatch) else event.file.path) in self.refused:
                 continue
-            if isinstance(event, Piece):
+            if isinstance(event, CountedBatch):
                 self._hold(event)
             elif isinstance(event, Failed):
                 self._fail(event)
             else:
                 self._finish(event)
 
-    def _hold(self, piece: Piece) -> None:
-        for share in piece.shares:
-            incoming = self.incoming.setdefault(share.path, Incoming())
-            incoming.rejects += [Fault(incoming.lines + line, cause) for line, cause in share.rejects]
-            incoming.lines += share.lines
-            if share.doubts:
-                incoming.doubts.update(share.doubts)
-            self._unfinished.add(share.path)
-        self._current.append(piece)
-        if len(piece.shares) == 1 and _is_large(self._current):
+    def _hold(self, counted: CountedBatch) -> None:
+        for span in counted.spans:
+            incoming = self.incoming.setdefault(span.path, Incoming())
+            incoming.rejects += [Fault(incoming.lines + line, cause) for line, cause in span.rejects]
+            incoming.lines += span.lines
+            if span.doubts:
+                incoming.doubts.update(span.doubts)
+            self._unfinished.add(span.path)
+        self._current.append(counted)
+        if len(counted.spans) == 1 and _is_large(self._current):
             self.commit()
             self._write(self._current)
             self._current, self._spilled = [], True
@@ -114,7 +114,7 @@ class Writer:
         path = finished.file.path
         if (
             self._unfinished == {path}
-            and all(len(piece.shares) == 1 for piece in self._current)
+            and all(len(counted.spans) == 1 for counted in self._current)
             and self.is_known(finished)
         ):
             self._discard(path)
@@ -160,34 +160,34 @@ class Writer:
             [[self._source(each).source_id for each in files]],
         )
 
-    def _write(self, pieces: list[Piece]) -> None:
-        if not pieces:
+    def _write(self, batches: list[CountedBatch]) -> None:
+        if not batches:
             return
-        if _is_large(pieces):
+        if _is_large(batches):
             # Each checkpoint would merge the row groups of the last two writes: it rewrites them, and leaves holes.
             self.connection.execute("SET max_vacuum_tasks = 0")
         first_sentence = self._next_sentence
-        placed = [self._place(piece) for piece in pieces]
+        placed = [self._place(counted) for counted in batches]
         insert(self.connection, "dv_documents", pa.concat_tables([documents for documents, _ in placed]))
         store_batches(
             self.connection,
-            [piece.batch for piece in pieces],
+            [counted.batch for counted in batches],
             first_sentence,
             np.concatenate([ids for _, ids in placed]),
         )
-        add_counts(self.connection, [piece.counts for piece in pieces])
+        add_counts(self.connection, [counted.counts for counted in batches])
 
-    def _place(self, piece: Piece) -> tuple[pa.Table, Array]:
-        """Give a piece's files and documents their ids. Returns the new documents, and each sentence's document."""
-        files = [self.incoming[share.path] for share in piece.shares]
-        for incoming, share in zip(files, piece.shares, strict=True):
+    def _place(self, counted: CountedBatch) -> tuple[pa.Table, Array]:
+        """Give a batch's files and documents their ids. Returns the new documents, and each sentence's document."""
+        files = [self.incoming[span.path] for span in counted.spans]
+        for incoming, span in zip(files, counted.spans, strict=True):
             source = self._source(incoming)
-            source.sentences += share.sentences
-            source.tokens += share.tokens
-            self._next_sentence += share.sentences
-        sizes = np.array([share.sentences for share in piece.shares])
+            source.sentences += span.sentences
+            source.tokens += span.tokens
+            self._next_sentence += span.sentences
+        sizes = np.array([span.sentences for span in counted.spans])
         bounds = offsets(sizes)
-        owner, begin = piece.document_shares, to_numpy(piece.documents["sentence"])
+        owner, begin = counted.document_spans, to_numpy(counted.documents["sentence"])
         # Sentences before a file's first declared document form one without a name.
         lacking = (sizes > 0) & np.array([incoming.document_id is None for incoming in files])
         lacking[owner[begin == bounds[owner]]] = False
@@ -198,7 +198,7 @@ class Writer:
         owner, begin = owner[order], begin[order]
         ids = self._next_document + np.arange(len(order))
         self._next_document += len(order)
-        documents = pa.concat_tables([unnamed, piece.documents.select(["name", "meta"]).cast(unnamed.schema)]).take(
+        documents = pa.concat_tables([unnamed, counted.documents.select(["name", "meta"]).cast(unnamed.schema)]).take(
             order
         )
         source_ids = np.array([self._source(incoming).source_id for incoming in files])

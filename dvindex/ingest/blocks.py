@@ -25,14 +25,14 @@ NOT_PARSED = "not parsed: no word has a head. The file may be tagged only."
 
 
 @dataclass(frozen=True)
-class Task:
+class Settings:
     options: ReadOptions
     countings: dict[int, Counting]
 
 
 @dataclass
-class Share:
-    """How much of a piece one file has. Its lines count from the start of this share."""
+class FileSpan:
+    """How much of a batch one file has. Its lines count from the start of this span."""
 
     path: str
     sentences: int
@@ -43,18 +43,18 @@ class Share:
 
 
 @dataclass
-class Piece:
+class CountedBatch:
     """A batch with its counts: part of one large file, or the whole of several small ones."""
 
     batch: Batch
     counts: dict[int, Counts]
-    shares: list[Share]
+    spans: list[FileSpan]
     documents: pa.Table  # sentence, name, meta
-    document_shares: Array
+    document_spans: Array
 
 
 class Finished(NamedTuple):
-    """A file's last piece has gone before. With no format it was not read, since the index has its content."""
+    """A file's last batch has gone before. With no format it was not read, since the index has its content."""
 
     file: SourceFile
     digest: str
@@ -63,13 +63,13 @@ class Finished(NamedTuple):
 
 
 class Failed(NamedTuple):
-    """The error's line counts from the end of the file's earlier pieces."""
+    """The error's line counts from the end of the file's earlier batches."""
 
     file: SourceFile
     error: InputError
 
 
-Event = Piece | Finished | Failed
+Event = CountedBatch | Finished | Failed
 
 
 class Member(NamedTuple):
@@ -83,40 +83,42 @@ def _parse(reader: Reader, block: bytes, firsts: Array) -> Parse:
     return reader.read(block, firsts)
 
 
-def _schemes(task: Task, reader: Reader, parse: Parse, sentence_bounds: Array) -> list[str]:
-    if given := task.options.scheme or reader.scheme:
+def _schemes(settings: Settings, reader: Reader, parse: Parse, sentence_bounds: Array) -> list[str]:
+    if given := settings.options.scheme or reader.scheme:
         return [given] * (len(sentence_bounds) - 1)
     return schemes.recognise(parse, parse.starts[sentence_bounds])
 
 
-def probe_scheme(task: Task, reader: Reader, head: bytes) -> str:
+def probe_scheme(settings: Settings, reader: Reader, head: bytes) -> str:
     """A large file's scheme, from the same opening words that decide a small file's."""
     if reader.scheme:
-        return task.options.scheme or reader.scheme
+        return settings.options.scheme or reader.scheme
     for size in (1 << 17, 1 << 19, len(head)):
         parse = _parse(reader, head[: reader.cut(head[:size])] + b"\n", np.ones(1))
         if len(parse.type) >= schemes.SAMPLE_WORDS:
             break
     if len(parse.lines) and not parse.attached.any():
         raise InputError(NOT_PARSED, int(parse.lines[0]))
-    return _schemes(task, reader, parse, np.array([0, len(parse.lines)]))[0]
+    return _schemes(settings, reader, parse, np.array([0, len(parse.lines)]))[0]
 
 
-def _piece(task: Task, parse: Parse, scheme: str, paths: list[str], firsts: Array) -> Piece:
+def _counted_batch(settings: Settings, parse: Parse, scheme: str, paths: list[str], firsts: Array) -> CountedBatch:
     batch = canonical_batch(parse, schemes.load(scheme))
     bounds = np.searchsorted(parse.lines, np.append(firsts, parse.line_count + 1))
     bounds[0] = 0
     sizes = zip(paths, np.diff(bounds).tolist(), np.diff(parse.starts[bounds]).tolist(), strict=True)
     doubts = count_doubts(parse, batch, schemes.load(scheme), bounds)
-    shares = [Share(*each, doubts=own) for each, own in zip(sizes, doubts, strict=True)]
+    spans = [FileSpan(*each, doubts=own) for each, own in zip(sizes, doubts, strict=True)]
     for fault in parse.faults:
-        share = _share_of(firsts, fault.line)
-        shares[share].rejects.append(Fault(fault.line - int(firsts[share]) + 1, fault.cause))
+        span = _span_of(firsts, fault.line)
+        spans[span].rejects.append(Fault(fault.line - int(firsts[span]) + 1, fault.cause))
     owners = np.searchsorted(firsts, to_numpy(parse.documents["line"]), "right") - 1
-    return Piece(batch, count_batch(batch, task.countings), shares, parse.documents.drop_columns("line"), owners)
+    return CountedBatch(
+        batch, count_batch(batch, settings.countings), spans, parse.documents.drop_columns("line"), owners
+    )
 
 
-def _share_of(firsts: Array, line: int) -> int:
+def _span_of(firsts: Array, line: int) -> int:
     return max(int(np.searchsorted(firsts, line, "right")) - 1, 0)
 
 
@@ -124,26 +126,30 @@ def _refusal(fault: Fault, first_line: int = 1) -> InputError:
     return InputError(f"{fault.cause} (--skip-invalid leaves bad sentences out)", fault.line - first_line + 1)
 
 
-def read_block(task: Task, file: SourceFile, reader: Reader, scheme: str, block: bytes, repeated: int) -> list[Event]:
+def read_block(
+    settings: Settings, file: SourceFile, reader: Reader, scheme: str, block: bytes, repeated: int
+) -> list[Event]:
     """One block of a large file, whose first lines may repeat the block before."""
-    return read_part(task, file, scheme, lambda: _parse(reader, block, np.ones(1)), repeated)
+    return read_part(settings, file, scheme, lambda: _parse(reader, block, np.ones(1)), repeated)
 
 
-def read_part(task: Task, file: SourceFile, scheme: str, read: Callable[[], Parse], repeated: int = 0) -> list[Event]:
+def read_part(
+    settings: Settings, file: SourceFile, scheme: str, read: Callable[[], Parse], repeated: int = 0
+) -> list[Event]:
     try:
         parse = read()
-        if parse.faults and not task.options.skip_invalid:
+        if parse.faults and not settings.options.skip_invalid:
             raise _refusal(parse.faults[0])
-        piece = _piece(task, parse, scheme, [file.path], np.array([1]))
+        counted = _counted_batch(settings, parse, scheme, [file.path], np.array([1]))
     except InputError as error:
         return [Failed(file, InputError(error.cause, error.line and error.line - repeated))]
-    share = piece.shares[0]
-    share.lines = parse.line_count - repeated
-    share.rejects = [Fault(line - repeated, cause) for line, cause in share.rejects]
-    return [piece]
+    span = counted.spans[0]
+    span.lines = parse.line_count - repeated
+    span.rejects = [Fault(line - repeated, cause) for line, cause in span.rejects]
+    return [counted]
 
 
-def read_pack(task: Task, reader: Reader, members: list[Member]) -> list[Event]:
+def read_pack(settings: Settings, reader: Reader, members: list[Member]) -> list[Event]:
     """Small files of one format as one block, since a block's fixed cost is that of some 20,000 words."""
     if not members:
         return []
@@ -151,35 +157,35 @@ def read_pack(task: Task, reader: Reader, members: list[Member]) -> list[Event]:
     try:
         parse = _parse(reader, b"\n\n".join([*(member.text for member in members), b""]), firsts)
         bounds = np.searchsorted(parse.lines, np.append(firsts, parse.line_count + 1))
-        errors = _refused_members(task, parse, firsts, bounds)
+        errors = _refused_members(settings, parse, firsts, bounds)
         if errors:
             others = [member for i, member in enumerate(members) if i not in errors]
             return [
                 *(Failed(members[i].file, error) for i, error in errors.items()),
-                *read_pack(task, reader, others),
+                *read_pack(settings, reader, others),
             ]
-        found = _schemes(task, reader, parse, bounds)
+        found = _schemes(settings, reader, parse, bounds)
         if len(set(found)) > 1:
             groups = (
                 [member for member, own in zip(members, found, strict=True) if own == each]
                 for each in dict.fromkeys(found)
             )
-            return [event for group in groups for event in read_pack(task, reader, group)]
-        piece = _piece(task, parse, found[0], [member.file.path for member in members], firsts)
+            return [event for group in groups for event in read_pack(settings, reader, group)]
+        counted = _counted_batch(settings, parse, found[0], [member.file.path for member in members], firsts)
     except InputError as error:
         if len(members) == 1:
             return [Failed(members[0].file, error)]
         half = len(members) // 2
-        return read_pack(task, reader, members[:half]) + read_pack(task, reader, members[half:])
+        return read_pack(settings, reader, members[:half]) + read_pack(settings, reader, members[half:])
     name = schemes.load(found[0]).name
-    return [piece, *(Finished(member.file, member.digest, reader.name, name) for member in members)]
+    return [counted, *(Finished(member.file, member.digest, reader.name, name) for member in members)]
 
 
-def _refused_members(task: Task, parse: Parse, firsts: Array, bounds: Array) -> dict[int, InputError]:
+def _refused_members(settings: Settings, parse: Parse, firsts: Array, bounds: Array) -> dict[int, InputError]:
     attached = np.diff(offsets(parse.attached)[bounds])
     unparsed = np.flatnonzero((attached == 0) & (np.diff(bounds) > 0))
     errors = {int(i): InputError(NOT_PARSED, int(parse.lines[bounds[i]] - firsts[i] + 1)) for i in unparsed}
-    for fault in reversed([] if task.options.skip_invalid else parse.faults):
-        member = _share_of(firsts, fault.line)
+    for fault in reversed([] if settings.options.skip_invalid else parse.faults):
+        member = _span_of(firsts, fault.line)
         errors[member] = _refusal(fault, int(firsts[member]))
     return errors
