@@ -5,6 +5,7 @@ import math
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,15 +18,18 @@ from dvindex.counting.walk import scale_of
 from dvindex.patterns.templates import parse_templates
 from dvindex.store.database import Connection, one
 from dvindex.store.runs import delete_runs, fold_runs
-from dvindex.store.subcorpus import select_sentences, select_subcorpus
+from dvindex.store.subcorpus import select_sentences, select_subcorpus, settled
 
 
 def add_space(connection: Connection, name: str, definition: Definition, allow_empty: bool = False) -> None:
     if not re.fullmatch(r"[^\x00-\x1f]{1,200}", name):
         raise DvindexError("A space's name is 1 to 200 printable characters.")
     spaces = read_catalogue(connection).spaces
+    if not allow_empty and not (name in spaces and _same(spaces[name].definition, definition)):
+        first, *beside = (replace(part, where=settled(connection, part.where)) for part in definition.parts)
+        definition = replace(definition, counting=first, beside=tuple(beside))
     if name in spaces:
-        if json.dumps(spaces[name].definition.to_dict()) == json.dumps(definition.to_dict()):
+        if _same(spaces[name].definition, definition):
             return
         raise DvindexError(f"A space named {name!r} exists, with another definition. Give --replace, or another name.")
     recount_outdated(connection)
@@ -45,6 +49,10 @@ def add_space(connection: Connection, name: str, definition: Definition, allow_e
         )
     connection.execute("INSERT INTO dv_spaces VALUES (?, ?)", [name, json.dumps(definition.to_dict())])
     fold_runs(connection)
+
+
+def _same(first: Definition, second: Definition) -> bool:
+    return json.dumps(first.to_dict()) == json.dumps(second.to_dict())
 
 
 def _report_unmatched(connection: Connection, counting: Counting, matched: set[int]) -> None:

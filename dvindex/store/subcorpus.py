@@ -1,20 +1,28 @@
-"""Selecting sentences by their own and their documents' metadata."""
+"""Selecting sentences by their own and their documents' metadata.
+
+A stored space needs conditions that mean the same whatever else the index holds. So `key=a,b` always matches a, b and
+the whole text, `key==a,b` matches the whole text alone, and `settled` decides once which of them a user meant.
+"""
 
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
 
 lazy import numpy as np
 
-from dvindex.core.errors import DvindexError, some
+from dvindex.core.errors import DvindexError, UsageError, parameter, some
 from dvindex.store.database import Connection
 lazy from dvindex.core.arrays import Array
 
-_CONDITION = re.compile(r"\s*([^=!<>]*[^=!<>\s])\s*(!=|>=|<=|==?|<|>)\s*(.*\S)\s*", re.DOTALL)
+type Filter = tuple[str, dict[str, object]]
+
+_CONDITION = re.compile(r"\s*([^=!<>]*[^=!<>\s])\s*(!==?|>=|<=|==?|<|>)\s*(.*\S)\s*", re.DOTALL)
+_PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 _FOLDED = "replace(lower(nfc_normalize({})), chr(160), ' ')"  # people type one value in several ways
 _NUMBER = "TRY_CAST({} AS DECIMAL(38, 10))"
 _YEAR_OF_DATE = r"regexp_replace({}, '^(\d\d\d\d)-\d\d\b.*', '\1')"
-_JOINED = "dv_sentences AS s JOIN dv_documents AS d USING (document_id)"
+_DOCUMENTS = "dv_documents AS d"
+_SENTENCES = "dv_sentences AS s JOIN dv_documents AS d USING (document_id)"
 _ENTRIES = """
     SELECT unnest(map_entries(meta), recursive := true) FROM (
         SELECT meta FROM dv_sentences UNION ALL SELECT meta FROM documents
@@ -22,65 +30,94 @@ _ENTRIES = """
     )"""
 
 
+class _Condition(NamedTuple):
+    key: str
+    operator: str
+    value: str
+
+    @classmethod
+    def parse(cls, text: str) -> _Condition:
+        found = _CONDITION.fullmatch(text)
+        if found is None:
+            raise UsageError(
+                f"Cannot read {parameter('where', text)}. "
+                "Write it like genre=news,interview or speaker!=Judge or year>=1900."
+            )
+        key, operator, value = found.groups()
+        if operator[0] in "<>" and re.fullmatch(r"\d[\d,e. ]*", value) and not _PLAIN_NUMBER.fullmatch(value):
+            raise UsageError(f"In {parameter('where', text)}, write the number plainly, as in 1900 or 0.5.")
+        return cls(key.lower(), operator if "," in value else operator.replace("==", "="), value)
+
+    @property
+    def listed(self) -> list[str]:
+        return [self.value] if "==" in self.operator else [item.strip() for item in self.value.split(",")]
+
+    @property
+    def comparisons(self) -> list[str]:
+        """Names that look like numbers, such as 1.1 and 1.10, are still names."""
+        return [_FOLDED] if self.key == "document" or self.key.endswith("id") else [_FOLDED, _NUMBER]
+
+    def lookup(self, key_name: str, on_sentences: bool) -> str:
+        """The key's value in SQL. The user's metadata outranks the sentence's, and that the document's."""
+        maps = ("d.given", "s.meta", "d.meta") if on_sentences else ("d.given", "d.meta")
+        values = [f"list_filter(map_entries({name}), lambda e: lower(e.key) = ${key_name})[-1].value" for name in maps]
+        return f"coalesce({', '.join(values)}{', d.name' if self.key == 'document' else ''})"
+
+    def test(self, found: str, value_name: str) -> tuple[str, object]:
+        """SQL that tests what was found, and the value of its parameter."""
+        if self.operator[0] not in "<>":
+            equal = " OR ".join(
+                f"list_contains(list_transform(${value_name}, lambda v: {way.format('v')}), {way.format(found)})"
+                for way in self.comparisons
+            )
+            return f"coalesce({equal}, false) = {self.operator[0] == '='}", [self.value, *self.listed]
+        if _PLAIN_NUMBER.fullmatch(self.value):
+            return f"{_NUMBER.format(_YEAR_OF_DATE.format(found))} {self.operator} ${value_name}", float(self.value)
+        return f"{found} {self.operator} ${value_name}", self.value
+
+
 def conditions(where: str | Iterable[str] | None) -> tuple[str, ...]:
     """Conditions in one spelling and order, so that equal subcorpora share their counts."""
-    return tuple(sorted({"".join(_parts(each)) for each in ([where] if isinstance(where, str) else where or ())}))
+    texts = [where] if isinstance(where, str) else where or ()
+    return tuple(sorted({"".join(_Condition.parse(text)) for text in texts}))
 
 
-def _parts(condition: str) -> tuple[str, str, str]:
-    found = _CONDITION.fullmatch(condition)
-    if found is None:
-        raise DvindexError(
-            f"Cannot read --where {condition!r}. Write it like genre=news,interview or speaker!=Judge or year>=1900."
-        )
-    return found[1].lower(), found[2].replace("==", "="), found[3]
+def settled(connection: Connection, where: Collection[str]) -> tuple[str, ...]:
+    """Typed conditions as a space stores them. An unknown key or value is refused, with what exists."""
+    return _settled(connection, where, _sentence_keys(connection) if where else set())
 
 
-def _predicate(where: Iterable[str]) -> tuple[str, dict[str, object]]:
-    tests = ["true"]
-    parameters: dict[str, object] = {}
-    for i, (key, operator, value) in enumerate(map(_parts, where)):
-        # The user's metadata outranks the sentence's, and that the document's.
-        lookups = [
-            f"list_filter(map_entries({each}), lambda e: lower(e.key) = $key{i})[-1].value"
-            for each in ("d.given", "s.meta", "d.meta")
-        ]
-        found = f"coalesce({', '.join(lookups)}{', d.name' if key == 'document' else ''})"
-        parameters[f"key{i}"] = key
-        if operator in ("=", "!="):
-            # The whole text is a choice too, for a value that holds a comma.
-            parameters[f"value{i}"] = [value, *(each.strip() for each in value.split(","))]
-            # Names that look like numbers, such as 1.1 and 1.10, are still names.
-            ways = [_FOLDED] if key == "document" or key.endswith("id") else [_FOLDED, _NUMBER]
-            among = "list_contains(list_transform($value{}, lambda v: {}), {})"
-            equal = " OR ".join(among.format(i, way.format("v"), way.format(found)) for way in ways)
-            tests.append(f"{'NOT ' * (operator == '!=')}coalesce({equal}, false)")
-        elif re.fullmatch(r"[-+]?\d+(\.\d+)?", value):
-            parameters[f"value{i}"] = float(value)
-            tests.append(f"{_NUMBER.format(_YEAR_OF_DATE.format(found))} {operator} $value{i}")
-        elif re.fullmatch(r"\d[\d,e. ]*", value):
-            raise DvindexError(f"In --where {key}{operator}{value}, write the number plainly, as in 1900 or 0.5.")
-        else:
-            parameters[f"value{i}"] = value
-            tests.append(f"{found} {operator} $value{i}")
-    return " AND ".join(tests), parameters
+def subcorpus_filter(connection: Connection, where: Collection[str], stored: Collection[str] = ()) -> Filter:
+    """An SQL condition over `document_id` and `sentence_id`, and its parameters, whose names begin with `where_`.
+
+    `where` is settled, and refused if it selects nothing. `stored` are a space's conditions, which hold as they stand.
+    """
+    sentence_keys = _sentence_keys(connection) if where or stored else set()
+    test, parameters = _filter([*_settled(connection, where, sentence_keys), *stored], sentence_keys)
+    if where and not connection.execute(f"SELECT 1 FROM dv_sentences WHERE {test} LIMIT 1", parameters).fetchall():
+        rows = [_described(connection, _Condition.parse(text).key) for text in where]
+        values = "; ".join(f"{row['key']} has {row['values']:,} values: {some(row['examples'])}" for row in rows)
+        raise DvindexError(f"No sentence matches {' and '.join([*stored, *where])}. {values}.")
+    return test, parameters
+
+
+def select_subcorpus(connection: Connection, where: tuple[str, ...]) -> tuple[Array, Array]:
+    """As `select_sentences`, for typed conditions, which are checked as in `subcorpus_filter`."""
+    return _selected(connection, *subcorpus_filter(connection, where))
 
 
 def select_sentences(
     connection: Connection, where: Iterable[str] = (), ranges: Iterable[range] | None = None
 ) -> tuple[Array, Array]:
     """The ascending ids and the lengths of the subcorpus's sentences, within the ranges of ids if any are given."""
-    predicate, parameters = _predicate(where)
-    wanted = None
+    where, within = list(where), "true"
     if ranges is not None:
-        wanted = np.concatenate([np.zeros(0, np.int64), *(np.arange(each.start, each.stop) for each in ranges)])
-        predicate += f" AND sentence_id BETWEEN {wanted.min()} AND {wanted.max()}" if len(wanted) else " AND false"
-    query = f"SELECT sentence_id, tokens FROM {_JOINED if parameters else 'dv_sentences'} WHERE {predicate}"
-    ids, tokens = connection.execute(query, parameters).fetchnumpy().values()
-    kept = np.argsort(ids, kind="stable")
-    if wanted is not None:
-        kept = kept[np.isin(ids[kept], wanted)]
-    return np.asarray(ids)[kept], np.asarray(tokens)[kept].astype(np.int64)
+        wanted = np.concatenate([np.zeros(0, np.int64), *(np.arange(ids.start, ids.stop) for ids in ranges)])
+        within = f"sentence_id BETWEEN {wanted.min()} AND {wanted.max()}" if len(wanted) else "false"
+    test, parameters = _filter(where, _sentence_keys(connection, within) if where else set(), within)
+    ids, tokens = _selected(connection, f"{test} AND {within}", parameters)
+    kept = slice(None) if ranges is None else np.isin(ids, wanted)
+    return ids[kept], tokens[kept]
 
 
 def metadata_keys(connection: Connection) -> list[dict[str, Any]]:
@@ -91,20 +128,69 @@ def metadata_keys(connection: Connection) -> list[dict[str, Any]]:
     return [dict(zip(("key", "values", "examples"), row, strict=True)) for row in connection.execute(query).fetchall()]
 
 
-def select_subcorpus(connection: Connection, where: tuple[str, ...]) -> tuple[Array, Array]:
-    """As `select_sentences`, but an unknown key or an empty selection is refused, with what exists."""
-    ids, tokens = select_sentences(connection, where)
-    if where and (not len(ids) or any("!=" in each for each in where)):
-        known = {str(row["key"]).lower(): row for row in metadata_keys(connection)}
-        keys = [_parts(each)[0] for each in where]
-        for key in keys:
-            if key not in known:
-                raise DvindexError(
-                    f"No document or sentence has the metadata key {key!r}. The keys are: {some(known)}."
-                )
-        if not len(ids):
-            values = "; ".join(
-                f"{key} has {known[key]['values']:,} values: {some(known[key]['examples'])}" for key in keys
-            )
-            raise DvindexError(f"No sentence matches {' and '.join(where)}. {values}.")
-    return ids, tokens
+def _selected(connection: Connection, test: str, parameters: dict[str, object]) -> tuple[Array, Array]:
+    query = f"SELECT sentence_id, tokens FROM dv_sentences WHERE {test}"
+    ids, tokens = map(np.asarray, connection.execute(query, parameters).fetchnumpy().values())
+    order = np.argsort(ids, kind="stable")
+    return ids[order], tokens[order].astype(np.int64)
+
+
+def _sentence_keys(connection: Connection, within: str = "true") -> set[str]:
+    keys = f"SELECT DISTINCT unnest(map_keys(meta)) AS key FROM dv_sentences WHERE {within}"
+    return {key for (key,) in connection.execute(f"SELECT lower(key) FROM ({keys})").fetchall()}
+
+
+def _filter(where: Iterable[str], sentence_keys: set[str], within: str = "true") -> Filter:
+    tests = []
+    parameters: dict[str, object] = {}
+    for i, condition in enumerate(map(_Condition.parse, where)):
+        key, value, on_sentences = f"where_key{i}", f"where_value{i}", condition.key in sentence_keys
+        parameters[key] = condition.key
+        test, parameters[value] = condition.test(condition.lookup(key, on_sentences), value)
+        tests.append(
+            f"sentence_id IN (SELECT sentence_id FROM {_SENTENCES} WHERE {within} AND {test})"
+            if on_sentences
+            else f"document_id IN (SELECT document_id FROM {_DOCUMENTS} WHERE {test})"
+        )
+    return " AND ".join(tests) or "true", parameters
+
+
+def _settled(connection: Connection, where: Iterable[str], sentence_keys: set[str]) -> tuple[str, ...]:
+    parsed = map(_Condition.parse, where)
+    return conditions("".join(_settle(connection, condition, condition.key in sentence_keys)) for condition in parsed)
+
+
+def _settle(connection: Connection, condition: _Condition, on_sentences: bool) -> _Condition:
+    """A value that exists whole wins over the list that its commas would make of it."""
+    key, operator, value = condition
+    if operator[0] in "<>":
+        return condition
+    known = f"""
+        WITH known AS (
+            SELECT DISTINCT {condition.lookup("key", on_sentences)} AS value
+            FROM {_SENTENCES if on_sentences else _DOCUMENTS}
+        )"""
+    exists = " OR ".join(
+        f"{way.format('typed')} IN (SELECT {way.format('value')} FROM known)" for way in condition.comparisons
+    )
+    query = f"{known} SELECT typed FROM (SELECT unnest($typed) AS typed) WHERE {exists}"
+    found = {
+        typed for (typed,) in connection.execute(query, {"key": key, "typed": [value, *condition.listed]}).fetchall()
+    }
+    if value in found:
+        return condition._replace(operator="==" if operator[0] == "=" else "!==")
+    if unknown := [item for item in condition.listed if item and item not in found]:
+        _described(connection, key)
+        query = f"""{known} SELECT value FROM known WHERE value IS NOT NULL
+            ORDER BY jaro_winkler_similarity(lower(value), lower($typed)) DESC, value LIMIT 5"""
+        nearest = [row[0] for row in connection.execute(query, {"key": key, "typed": unknown[0]}).fetchall()]
+        raise DvindexError(f"No sentence has the {key} {unknown[0]!r}. The nearest values are: {'; '.join(nearest)}.")
+    return condition
+
+
+def _described(connection: Connection, key: str) -> dict[str, Any]:
+    """The key's row of `metadata_keys`. An unknown key is refused."""
+    known = {str(row["key"]).lower(): row for row in metadata_keys(connection)}
+    if key not in known:
+        raise DvindexError(f"No document or sentence has the metadata key {key!r}. The keys are: {some(known)}.")
+    return known[key]

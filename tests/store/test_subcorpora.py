@@ -4,6 +4,7 @@ import pytest
 from corpora import LORRY, cells, conllu, random_corpus, rows
 
 from dvindex import DvindexError
+from dvindex.store.subcorpus import select_sentences, subcorpus_filter
 
 SCORES = "SELECT * EXCLUDE (space) FROM association WHERE space = ? ORDER BY ALL"
 
@@ -46,6 +47,10 @@ def test_conditions(court, where, expected):
         ("colour=red", "keys are: document, genre"),
         ("colour!=red", "keys are"),
         ("genre=news", "court"),
+        ("colour>3", "keys are"),
+        ("genre=court,fictoin", "'fictoin'. The nearest values are: it's, fiction; court"),
+        ("speaker!=Jugde", "nearest values are: Judge; Clerk"),
+        ("year>3000", "No sentence matches"),
         ("genre", "Write it like"),
     ],
 )
@@ -53,6 +58,39 @@ def test_unknown_keys_and_empty_selections_are_refused(court, where, message):
     with pytest.raises(DvindexError, match=message):
         court.add_space("part", where=where)
     assert [row["space"] for row in court.spaces()] == ["default"]
+
+
+def nouns(index, space):
+    return "".join(sorted(target for target, pos, _ in cells(index, space) if pos == "NOUN"))
+
+
+def test_a_comma_keeps_its_meaning_as_files_come_and_go(write, new_index):
+    authors = {"a": "Doe, Jo", "b": "Doe", "c": "Jo", "d": "Roe"}
+    files = {
+        word: write(f"{word}.conllu", conllu(f"# meta::author = {by}", said(word))) for word, by in authors.items()
+    }
+    index = new_index(files["a"], files["b"], files["d"])
+    spaces = {"whole": "author=doe, jo", "others": "author!=Doe, Jo", "list": "author=Doe,Roe"}
+    for name, where in spaces.items():
+        index.add_space(name, where=where)
+        index.add_space(name, where=where)
+    assert [nouns(index, name) for name in spaces] == ["a", "bd", "bd"]
+    assert [row["collocate"] for row in index.sketch("speak", where="author=Doe, Jo")] == ["a"]
+    with index.database.reading() as connection:  # as format 1 stored and counted it
+        assert len(select_sentences(connection, ["author=Doe, Jo"])[0]) == 2
+    index.remove(files["a"], files["d"])
+    index.ingest(files["c"])
+    assert [nouns(index, name) for name in spaces] == ["", "bc", "b"]
+    assert not any(row["differences"] for row in index.check())
+
+
+def test_a_filter_tests_sentences_only_for_their_own_keys(court):
+    with court.database.reading() as connection:
+        assert subcorpus_filter(connection, ()) == ("true", {})
+        assert "sentence_id" not in subcorpus_filter(connection, ["genre=court"])[0]
+        test, parameters = subcorpus_filter(connection, ["speaker!=Judge"], stored=["genre=court,gone"])
+        query = f"SELECT ordinal FROM sentences WHERE {test} ORDER BY ALL"
+        assert connection.execute(query, parameters).fetchall() == [(2,), (3,)]
 
 
 def test_a_subcorpus_equals_an_index_of_it_alone_and_follows_new_metadata(write, new_index):
