@@ -1,4 +1,4 @@
--- The spaces and their counts. The `association` view is measures.sql.
+-- The spaces and their counts. The `association` view is made from core/measures.py.
 
 CREATE OR REPLACE VIEW spaces AS
 SELECT
@@ -62,7 +62,7 @@ JOIN dv_countings AS k USING (counts_id)
 JOIN dv_terms AS r ON r.term_id = s.relation
 JOIN dv_terms AS b ON b.term_id = s.context;
 
--- What measures.sql needs for each cell.
+-- What the measures need for each cell.
 CREATE OR REPLACE VIEW dv_contingency AS
 SELECT
     cell.space, cell.target, cell.target_pos, cell.basis,

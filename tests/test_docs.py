@@ -13,7 +13,8 @@ from corpora import rows
 
 import dvindex
 from dvindex.cli.main import COMMANDS, GROUPS
-from dvindex.counting.definition import ASSOCIATIONS, SIMILARITIES
+from dvindex.core.measures import MEASURES
+from dvindex.core.similarities import SIMILARITIES
 from dvindex.counting.presets import presets
 from dvindex.grammar.scheme import load
 from dvindex.readers.options import FORMAT_NAMES
@@ -75,7 +76,7 @@ def test_every_command_is_documented_and_shows_an_example(cli):
 @pytest.mark.parametrize(
     ("name", "terms"),
     [
-        ("spaces", [*presets(), *ASSOCIATIONS, *SIMILARITIES]),
+        ("spaces", [*presets(), *MEASURES, *SIMILARITIES]),
         ("formats", FORMAT_NAMES),
         (
             "python",

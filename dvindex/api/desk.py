@@ -7,9 +7,10 @@ lazy from dataclasses import replace
 
 from dvindex.core.errors import DvindexError, check_choice, check_count, notes
 from dvindex.core.files import StrPath
+from dvindex.core.measures import sketch_measures
 from dvindex.core.text import Word
 from dvindex.counting.catalogue import read_catalogue
-from dvindex.counting.definition import ASSOCIATIONS, Counting
+from dvindex.counting.definition import Counting
 from dvindex.store.database import Connection, Database, one
 from dvindex.store.subcorpus import conditions
 lazy from dvindex.api.derived import Derived
@@ -73,7 +74,7 @@ class Desk:
         With `min_frequency=None`, a frequent word's one-off collocates, which are mostly parser errors, are left out.
         """
         check_count(n)
-        check_choice("association for a sketch", association, [each for each in ASSOCIATIONS if each != "lin-mi"])
+        check_choice("association for a sketch", association, sketch_measures())
         with self.database.reading() as connection:
             concordance = self._derived.concordance(Counting(where=conditions(where)))
             words = concordance.lexicon.find(word, *([] if versus is None else [versus]), pos=pos)

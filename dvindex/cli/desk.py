@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from dvindex.cli.options import Count, Pos, Where, WordArgument
+from dvindex.cli.options import Count, Pos, Where, WordArgument, one_of
 from dvindex.cli.output import Output, printable, width
 from dvindex.core.errors import notes
+from dvindex.core.measures import sketch_measures
 lazy from dvindex.api.index import Index
 
 Relation = Annotated[
@@ -24,7 +25,7 @@ def sketch(
     versus: Annotated[str | None, Option(metavar="WORD", help="Contrast with this word.")] = None,
     n: Annotated[int, Option("-n", min=0, metavar="N", help="How many collocates under each relation.")] = 10,
     relation: Relation = None,
-    association: Annotated[str, Option(metavar="NAME", help="The measure to rank by.")] = "log-dice",
+    association: Annotated[str, Option(metavar="NAME", help=f"Rank by {one_of(sketch_measures())}")] = "log-dice",
     min_frequency: Annotated[
         int | None,
         Option(min=1, metavar="N", help="Only pairs that occur so often. [default: 1; in a table, up to 3]"),

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +11,8 @@ import typer
 from typer import Argument, Option
 
 from dvindex.cli.output import Output
+from dvindex.core.measures import MEASURES
+from dvindex.core.similarities import SIMILARITIES
 lazy from dvindex.api.index import Index
 
 Command = Callable[..., None]
@@ -28,6 +30,11 @@ Where = Annotated[
     list[str] | None,
     Option(metavar="CONDITION", help="A subcorpus: genre=news,interview or year>=1900. Repeats mean AND."),
 ]
+
+
+def one_of(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} or {last}."
 
 
 def output(
@@ -59,22 +66,10 @@ def index(
 
 
 def weighting(
-    association: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="frequency, binary, log, g2, positive-g2, log-g2, pmi, ppmi, lin-mi, lmi, t-score or log-dice.",
-        ),
-    ] = None,
+    association: Annotated[str | None, Option(metavar="NAME", help=one_of(MEASURES))] = None,
     smoothing: Annotated[float | None, Option(help="PMI's exponent on context frequencies, such as 0.75.")] = None,
     shift: Annotated[float | None, Option(metavar="K", help="Subtract ln K from PMI.")] = None,
-    similarity: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="cosine, lin, jaccard, weighted-jaccard, euclidean, l1, kl, skew or local-cosine.",
-        ),
-    ] = None,
+    similarity: Annotated[str | None, Option(metavar="NAME", help=one_of(SIMILARITIES))] = None,
     dimensions: Annotated[
         int | None, Option(min=0, metavar="N", help="Keep the N most frequent basis elements; 0 keeps all.")
     ] = None,

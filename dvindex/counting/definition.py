@@ -6,17 +6,16 @@ import re
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
-from dvindex.core.errors import DvindexError, check_choice
+from dvindex.core.errors import UsageError, check_choice, parameter
+from dvindex.core.measures import MEASURES
+from dvindex.core.similarities import SIMILARITIES
 
 GRAPHS = ("canonical", "parsed")
 BASES = ("word", "word-pos", "pos", "relation", "relation-word", "path-word")
 TARGETS = ("lemma-pos", "lemma", "form")
-SIGNED = ("pmi", "lin-mi", "lmi", "t-score", "log-dice")
-ASSOCIATIONS = ("frequency", "binary", "log", "g2", "positive-g2", "log-g2", "ppmi", *SIGNED)
-SIMILARITIES = ("cosine", "lin", "jaccard", "weighted-jaccard", "euclidean", "l1", "kl", "skew")
-DENSE_SIMILARITIES = ("cosine", "local-cosine", "euclidean", "l1")
 MAX_WINDOW = 100
 MAX_SVD = 5_000
+_SVD_DEFAULTS = {"svd_exponent": 1.0, "svd_skip": 0, "svd_row_weight": 0.0}
 
 
 @dataclass(frozen=True)
@@ -70,8 +69,8 @@ class Weighting:
     svd_row_weight: float = 0.0
 
     def __post_init__(self) -> None:
-        check_choice("association", self.association, ASSOCIATIONS)
-        check_choice("similarity", self.similarity, (*SIMILARITIES, "local-cosine"))
+        check_choice("association", self.association, MEASURES)
+        check_choice("similarity", self.similarity, SIMILARITIES)
         ranges = {
             "smoothing": (0.01, 1), "shift": (0.001, 1e6), "dimensions": (0, 2**31 - 1), "min_count": (0, 2**31 - 1),
             "svd": (0, MAX_SVD), "svd_exponent": (-1, 2), "svd_skip": (0, MAX_SVD), "svd_row_weight": (0, 2),
@@ -79,39 +78,31 @@ class Weighting:
         for name, (low, high) in ranges.items():
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int | float) and low <= value <= high):
-                raise DvindexError(f"{flag(name)} must be between {low:,} and {high:,}, not {value!r}.")
-        for applies, reason in self._senseless():
-            if applies:
-                raise DvindexError(reason)
+                raise UsageError(f"{parameter(name)} must be between {low:,} and {high:,}, not {value!r}.")
+        self._check_combination()
 
-    def _senseless(self) -> list[tuple[bool, str]]:
-        similarity, association = self.similarity, self.association
-        return [
-            (
-                (self.smoothing, self.shift) != (1, 1) and association not in ("pmi", "ppmi"),
-                f"--smoothing and --shift belong to pmi and ppmi, not to {association}.",
-            ),
-            (
-                similarity in ("weighted-jaccard", "kl", "skew") and association in SIGNED,
-                f"{similarity} needs weights that are never negative, and {association} can be. Try ppmi or frequency.",
-            ),
-            (
-                bool(self.svd) and similarity not in DENSE_SIMILARITIES,
-                f"{similarity} needs sparse vectors, and --svd makes dense, signed ones. Use --similarity cosine.",
-            ),
-            (
-                not self.svd and similarity == "local-cosine",
-                "local-cosine needs --svd N. Use --similarity cosine.",
-            ),
-            (
-                not self.svd and (self.svd_exponent, self.svd_skip, self.svd_row_weight) != (1, 0, 0),
-                "--svd-exponent, --svd-skip and --svd-row-weight need --svd N.",
-            ),
-            (
-                bool(self.svd) and self.svd_skip >= self.svd,
-                "--svd-skip must be less than --svd, or no dimension is left.",
-            ),
-        ]
+    def _check_combination(self) -> None:
+        measure, similarity = MEASURES[self.association], SIMILARITIES[self.similarity]
+        svd, use_cosine = parameter("svd", "N"), f"Use {parameter('similarity', 'cosine')}."
+        if (self.smoothing, self.shift) != (1, 1) and not measure.takes_smoothing:
+            smoothed = " and ".join(name for name, other in MEASURES.items() if other.takes_smoothing)
+            raise UsageError(
+                f"{parameter('smoothing')} and {parameter('shift')} belong to {smoothed}, not to {self.association}."
+            )
+        if similarity.needs_non_negative and measure.signed:
+            raise UsageError(
+                f"{self.similarity} needs weights that are never negative, and {self.association} can be. "
+                "Try ppmi or frequency."
+            )
+        if self.svd and not similarity.dense:
+            raise UsageError(f"{self.similarity} needs sparse vectors, and {svd} makes dense ones. {use_cosine}")
+        if not self.svd and not similarity.sparse:
+            raise UsageError(f"{self.similarity} needs {svd}. {use_cosine}")
+        for name, default in _SVD_DEFAULTS.items():
+            if not self.svd and getattr(self, name) != default:
+                raise UsageError(f"{parameter(name)} needs {svd}.")
+        if 0 < self.svd <= self.svd_skip:
+            raise UsageError(f"{parameter('svd_skip')} must be less than {parameter('svd')}, or no dimension is left.")
 
     def overridden(self, options: dict[str, Any]) -> Weighting:
         """Options that belong to an overridden choice go with it, unless they are given too."""
@@ -119,8 +110,9 @@ class Weighting:
         if options.get("association", self.association) != self.association:
             dropped |= {"smoothing": 1.0, "shift": 1.0}
         if options.get("svd") == 0:
-            dropped |= {"svd_exponent": 1.0, "svd_skip": 0, "svd_row_weight": 0.0}
-            dropped["similarity"] = self.similarity.removeprefix("local-")
+            dropped |= _SVD_DEFAULTS
+            if not SIMILARITIES[self.similarity].sparse:
+                dropped["similarity"] = "cosine"
         return replace(self, **dropped | _own(Weighting, options))
 
     def threshold(self, tokens: int) -> int:
@@ -137,8 +129,9 @@ class Definition:
     beside: tuple[Counting, ...] = ()  # further countings, whose columns stand beside the first's
 
     def __post_init__(self) -> None:
-        if self.weighting.association == "lin-mi" and self.counting.basis in ("word", "word-pos", "pos"):
-            raise DvindexError("lin-mi is conditioned on the relation, and this basis has none. Use pmi.")
+        association = self.weighting.association
+        if MEASURES[association].needs_relation and self.counting.basis in ("word", "word-pos", "pos"):
+            raise UsageError(f"{association} is conditioned on the relation, and this basis has none. Use pmi.")
 
     @property
     def parts(self) -> tuple[Counting, ...]:
@@ -167,12 +160,8 @@ class Definition:
         )
 
 
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def names_of(kind: type) -> list[str]:
-    return [each.name for each in fields(kind)]
+    return [field.name for field in fields(kind)]
 
 
 def _own(kind: type, options: dict[str, Any]) -> dict[str, Any]:

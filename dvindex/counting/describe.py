@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from dvindex.core.measures import MEASURES
+from dvindex.core.similarities import SIMILARITIES
 from dvindex.core.version import VERSION
 from dvindex.counting.catalogue import read_catalogue
 from dvindex.counting.definition import Counting, Definition, Weighting
@@ -32,31 +34,6 @@ _PLAIN = {
     "edges": "all direct dependencies, with prepositions collapsed",
     **{size: f"the paths of Padó and Lapata's (2007) {size} context" for size in ("minimum", "medium", "maximum")},
 }
-_ASSOCIATIONS = {
-    "frequency": "raw frequency",
-    "binary": "presence or absence",
-    "log": "ln(1 + frequency)",
-    "g2": "the log-likelihood ratio G² (Dunning 1993)",
-    "positive-g2": "G² where a pair exceeds its expected frequency",
-    "log-g2": "ln(1 + G²) where a pair exceeds its expected frequency",
-    "pmi": "pointwise mutual information",
-    "ppmi": "positive pointwise mutual information",
-    "lin-mi": "mutual information given the relation (Lin 1998)",
-    "lmi": "local mutual information",
-    "t-score": "the t-score",
-    "log-dice": "logDice",
-}
-_SIMILARITIES = {
-    "cosine": "the cosine",
-    "local-cosine": "the locally scaled cosine",
-    "lin": "Lin's (1998) measure",
-    "jaccard": "Jaccard's coefficient",
-    "weighted-jaccard": "the weighted Jaccard coefficient",
-    "euclidean": "Euclidean distance",
-    "l1": "L1 distance",
-    "kl": "Kullback-Leibler divergence (smoothed by 0.01)",
-    "skew": "skew divergence (α = 0.99)",
-}
 
 
 def describe(connection: Connection, name: str, definition: Definition) -> dict[str, Any]:
@@ -65,18 +42,18 @@ def describe(connection: Connection, name: str, definition: Definition) -> dict[
     threshold = definition.weighting.threshold(one(connection, sums, catalogue.space(name).parts[0].counts_id))
     tokens = int(select_sentences(connection, counting.where)[1].sum())
     parts = [_counted(counting, definition.context), *(_counted(part, "") for part in definition.beside)]
-    sentences = [
-        f"Vectors were built with dvindex {VERSION}",
-        f" (preset {definition.preset})" * bool(definition.preset),
-        f" from {tokens:,} tokens",
-        f" where {' and '.join(counting.where)}" * bool(counting.where),
-        f" (corpus fingerprint {catalogue.fingerprint}). ",
-        f"Targets were {'case-sensitive' if counting.keep_case else 'lower-cased'} {_PLAIN[counting.targets]}",
-        ", verbs joined to their particles," * counting.joins_particles,
-        f" with a frequency of at least {threshold}. Contexts were {'; and beside them '.join(parts)}. ",
-        *_weighted(definition.weighting),
-    ]
-    used = {"min_count": threshold, "tokens": tokens, "methods": "".join(sentences)}
+    methods = f"Vectors were built with dvindex {VERSION}"
+    if definition.preset:
+        methods += f" (preset {definition.preset})"
+    methods += f" from {tokens:,} tokens"
+    if counting.where:
+        methods += f" where {' and '.join(counting.where)}"
+    methods += f" (corpus fingerprint {catalogue.fingerprint}). "
+    methods += f"Targets were {'case-sensitive' if counting.keep_case else 'lower-cased'} {_PLAIN[counting.targets]}"
+    if counting.joins_particles:
+        methods += ", verbs joined to their particles,"
+    methods += f" with a frequency of at least {threshold}. Contexts were {'; and beside them '.join(parts)}. "
+    used = {"min_count": threshold, "tokens": tokens, "methods": methods + _weighted(definition.weighting)}
     return {"space": name} | definition.to_dict() | used
 
 
@@ -87,24 +64,31 @@ def _counted(counting: Counting, context: str) -> str:
         templates = parse_templates(counting.templates)
         what = _PLAIN.get(context, f"the paths that match {len(templates)} templates")
         what += f" in {'the canonical graph' if counting.graph == 'canonical' else 'the parse as given'}"
-        what += ", with the templates' own weights" * any(each.weight != 1 for each in templates)
-    what += ", between content words only" * counting.content_words
+        if any(template.weight != 1 for template in templates):
+            what += ", with the templates' own weights"
+    if counting.content_words:
+        what += ", between content words only"
     return f"{what}{_PLAIN[counting.value]}, with one column for each {_PLAIN[counting.basis]}"
 
 
-def _weighted(weighting: Weighting) -> list[str]:
-    return [
-        f"Cells were weighted by {_ASSOCIATIONS[weighting.association]}",
-        f", with context frequencies raised to the power {weighting.smoothing:g}" * (weighting.smoothing != 1),
-        f", shifted by ln {weighting.shift:g}" * (weighting.shift != 1),
-        f", without {len(weighting.stop_words):,} stop words" * bool(weighting.stop_words),
-        f", keeping the {weighting.dimensions:,} most frequent columns" * bool(weighting.dimensions),
-        f". The matrix was reduced by SVD to {weighting.svd} dimensions" * bool(weighting.svd),
-        f" less the first {weighting.svd_skip}" * bool(weighting.svd_skip),
-        f", with singular values to the power {weighting.svd_exponent:g}" * bool(weighting.svd),
-        f" and rows weighted by frequency to the power {weighting.svd_row_weight:g}" * bool(weighting.svd_row_weight),
-        f". Words were compared by {_SIMILARITIES[weighting.similarity]}.",
-    ]
+def _weighted(weighting: Weighting) -> str:
+    text = f"Cells were weighted by {MEASURES[weighting.association].description}"
+    if weighting.smoothing != 1:
+        text += f", with context frequencies raised to the power {weighting.smoothing:g}"
+    if weighting.shift != 1:
+        text += f", shifted by ln {weighting.shift:g}"
+    if weighting.stop_words:
+        text += f", without {len(weighting.stop_words):,} stop words"
+    if weighting.dimensions:
+        text += f", keeping the {weighting.dimensions:,} most frequent columns"
+    if weighting.svd:
+        text += f". The matrix was reduced by SVD to {weighting.svd} dimensions"
+        if weighting.svd_skip:
+            text += f" less the first {weighting.svd_skip}"
+        text += f", with singular values to the power {weighting.svd_exponent:g}"
+        if weighting.svd_row_weight:
+            text += f" and rows weighted by frequency to the power {weighting.svd_row_weight:g}"
+    return f"{text}. Words were compared by {SIMILARITIES[weighting.similarity].description}."
 
 
 def compiled_sql(connection: Connection, counting: Counting) -> str:

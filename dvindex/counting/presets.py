@@ -8,7 +8,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from dvindex.core.errors import DvindexError, InputError, check_choice
+from dvindex.core.errors import InputError, UsageError, check_choice, parameter
 from dvindex.core.text import normalise
 from dvindex.core.userfiles import read_text, read_words
 from dvindex.counting.definition import (
@@ -63,7 +63,7 @@ def define(preset: str | None = None, **options: Any) -> Definition:
         check_choice("option", name, ["context", "beside", *names_of(Counting), *names_of(Weighting)])
     own_context = {"context", "templates"} & given.keys()
     if len(own_context) == 2:
-        raise DvindexError("Give --context or --templates, not both.")
+        raise UsageError(f"Give {parameter('context')} or {parameter('templates')}, not both.")
     if preset is None and not own_context:
         preset = "default"
     if preset is not None:
@@ -78,7 +78,7 @@ def define(preset: str | None = None, **options: Any) -> Definition:
     shared = {name: chosen[name] for name in ("targets", "keep_case", "split_particles", "where") if name in chosen}
     beside = tuple(_counting({"graph": counting.graph} | part | shared) for part in chosen.get("beside", ()))
     if len({part.key for part in (counting, *beside)}) <= len(beside):
-        raise DvindexError("The parts of a joined space must differ.")
+        raise UsageError("The parts of a joined space must differ.")
     return Definition(counting, weighting, chosen.get("context", "templates"), preset, beside)
 
 
@@ -88,7 +88,7 @@ def _counting(options: dict[str, Any]) -> Counting:
     if context.startswith("window"):
         width = context.removeprefix("window:")
         if not (width.isdecimal() and 1 <= int(width) <= MAX_WINDOW):
-            raise DvindexError(f"Write window:N, with N from 1 to {MAX_WINDOW}, not {context!r}.")
+            raise UsageError(f"Write window:N, with N from 1 to {MAX_WINDOW}, not {context!r}.")
         filled["window"] = int(width)
     elif context:
         filled["templates"] = context_templates(context)
@@ -100,19 +100,18 @@ def _counting(options: dict[str, Any]) -> Counting:
     for name, choices in {"graph": GRAPHS, "value": VALUES, "basis": BASES, "targets": TARGETS}.items():
         check_choice(name, getattr(counting, name), choices)
     if counting.window and (uses_ranks(counting.value) or counting.basis == "path-word"):
-        raise DvindexError(
+        raise UsageError(
             "A window has no dependency paths, so the gram-rel values and the path-word basis do not apply."
         )
     if counting.window > 16 and counting.value == "length":
-        raise DvindexError("--value length is exact only for windows of up to 16 words.")
+        raise UsageError(f"{parameter('value', 'length')} is exact only for windows of up to 16 words.")
     if context and counting.templates and counting.graph != filled["graph"]:
-        raise DvindexError(f"The context {context} is written for --graph {filled['graph']}.")
+        raise UsageError(f"The context {context} is written for {parameter('graph', filled['graph'])}.")
     if counting.templates:
-        values = [
-            each.weight * path_value(counting.value, len(each.steps)) for each in parse_templates(counting.templates)
-        ]
+        templates = parse_templates(counting.templates)
+        values = [template.weight * path_value(counting.value, len(template.steps)) for template in templates]
         if common_scale(values) * max(values) > _MAX_SCALED_VALUE:
-            raise DvindexError("These weights have too many digits to be counted exactly. Round them.")
+            raise UsageError("These weights have too many digits to be counted exactly. Round them.")
     return counting
 
 

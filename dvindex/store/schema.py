@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 
 from dvindex.core.errors import DvindexError
+from dvindex.core.measures import scores_sql
 
 STORAGE = "v1.4.0"  # the oldest DuckDB client that is to open our files
 
@@ -45,5 +46,5 @@ def migrate(connection: duckdb.DuckDBPyConnection, version: int) -> None:
         connection.execute(script)
     connection.execute(sql_text("corpus_views"))
     connection.execute(sql_text("space_views"))
-    connection.execute(f"CREATE OR REPLACE VIEW association AS {sql_text('measures')}")
+    connection.execute(f"CREATE OR REPLACE VIEW association AS {scores_sql('dv_contingency')}")
     connection.execute("UPDATE dv_index SET format_version = ?", [latest()])

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from dvindex.core.arrays import Array, sum_by, tally
 from dvindex.core.columns import flat, join, packed, to_numpy
+from dvindex.core.measures import MEASURES
 from dvindex.core.parallel import in_parallel
 from dvindex.core.text import normalise
 from dvindex.counting.catalogue import Part, StoredSpace
@@ -126,7 +127,7 @@ class _Block:
             relation = to_numpy(chunk["relation"])
             column = _find(self.sorted_keys, _pair(relation, context))
             column = np.where(column >= 0, self.key_order[column], -1) if len(self.key_order) else column
-            if self.weighting.association == "lin-mi":
+            if MEASURES[self.weighting.association].needs_relation:
                 by_relation = tally([each[row >= 0] for each in (row, relation, count)])
         bands = self._in_bands([row, column, _narrow(count)], np.flatnonzero((row | column) >= 0))
         if by_relation:

@@ -6,8 +6,8 @@ import numpy as np
 import scipy.sparse
 
 from dvindex.core.arrays import Array, offsets, slices
+from dvindex.core.similarities import Cosine
 from dvindex.vectors.search import Search, SparseSearch
-from dvindex.vectors.similarity import Cosine
 
 _DENSE_SHARE, _DENSE_COLUMNS = 0.125, 128
 _GATHERED_CELLS = 1_000_000

@@ -4,9 +4,9 @@ import numpy as np
 
 from dvindex.core.arrays import Array, marked, slices
 from dvindex.core.parallel import in_parallel
+from dvindex.core.similarities import SIMILARITIES, LocalCosine
 from dvindex.counting.definition import Weighting
 from dvindex.vectors.matrix import sparse_matrix
-from dvindex.vectors.similarity import MEASURES
 lazy from dvindex.vectors.svd import embed
 
 _NEIGHBOURS, _LANDMARKS = 20, 10_000
@@ -38,11 +38,11 @@ def searchable(matrix: dict[str, Array], weighting: Weighting, threads: int) -> 
     if weighting.svd:
         dense = matrix["dense"]
         norms = np.sqrt(np.einsum("ij,ij->i", dense, dense, dtype=np.float64))
-        if weighting.similarity == "local-cosine":
+        if weighting.similarity == LocalCosine.name:
             norms *= np.sqrt(_crowding(dense, norms, matrix["word_tokens"]))
         return matrix | {"norms": norms}
     indptr, rows, columns = matrix["indptr"], len(matrix["indptr"]) - 1, len(matrix["marginals"])
-    measure, lengths = MEASURES[weighting.similarity](columns), np.diff(indptr)
+    measure, lengths = SIMILARITIES[weighting.similarity](columns), np.diff(indptr)
     own, as_x, as_y = np.empty(indptr[-1]), np.empty(rows), np.empty(rows)
     filled = np.zeros(rows, bool)
 

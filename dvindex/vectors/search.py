@@ -9,8 +9,8 @@ lazy import scipy.sparse
 from dvindex.core.arrays import Array, spread
 from dvindex.core.errors import DvindexError
 from dvindex.core.lexicon import Lexicon
+from dvindex.core.similarities import SIMILARITIES, Cosine
 from dvindex.counting.definition import Definition, Weighting
-from dvindex.vectors.similarity import MEASURES
 
 DIGITS = 12  # scores that agree this far are ties, whatever the order of the additions
 _EXACT_PAIRS = 4_000  # scored again at a time, since ties can make a shortlist long
@@ -89,7 +89,7 @@ def _shortlist(closeness: Array, n: int, slack: Array | float, drops_zeros: bool
 class SparseSearch(Search):
     def __init__(self, arrays: dict[str, Array], weighting: Weighting) -> None:
         self.arrays, self.filled = arrays, arrays["filled"]
-        self.measure = MEASURES[weighting.similarity](len(arrays["marginals"]))
+        self.measure = SIMILARITIES[weighting.similarity](len(arrays["marginals"]))
         self.is_distance = self.measure.is_distance
         self.drops_zeros = not self.is_distance  # a word that shares nothing is no neighbour
         self._asked = False
@@ -156,18 +156,20 @@ class DenseSearch(Search):
     block_cells = 12_000_000
 
     def __init__(self, arrays: dict[str, Array], weighting: Weighting) -> None:
-        self.dense, self.norms, self.similarity = arrays["dense"], arrays["norms"], weighting.similarity
-        self.filled, self.is_distance = self.norms > 0, "cosine" not in weighting.similarity
+        self.dense, self.norms = arrays["dense"], arrays["norms"]
+        self.measure = SIMILARITIES[weighting.similarity](self.dense.shape[1])
+        self.is_cosine = isinstance(self.measure, Cosine)
+        self.filled, self.is_distance = self.norms > 0, self.measure.is_distance
         self.inverse = (self.filled / np.where(self.filled, self.norms, 1)).astype(np.float32)
 
     def exact(self, xs: Array, ys: Array, scores: Array | None = None) -> Array:
         own, others = self.dense[xs].astype(np.float64), self.dense[ys].astype(np.float64)
-        if self.is_distance:
-            return np.linalg.norm(others - own, 1 if self.similarity == "l1" else 2, axis=1)
+        if not self.is_cosine:
+            return self.measure.of_dense(own, others)
         return (others * own).sum(axis=1) / np.maximum(self.norms[ys] * self.norms[xs], 1e-300)
 
     def slack(self, rows: Array) -> float:
-        return 10.0**-DIGITS if self.is_distance else 5e-5
+        return 5e-5 if self.is_cosine else 10.0**-DIGITS
 
     def score(self, x: int, y: int) -> float:
         return float(self.exact(np.array([x]), np.array([y])).round(DIGITS)[0])
@@ -176,7 +178,7 @@ class DenseSearch(Search):
         return self.block_scores(np.array([x]))[0]
 
     def block_scores(self, rows: Array) -> Array:
-        if self.is_distance:
+        if not self.is_cosine:
             chunks = np.array_split(np.arange(len(self.dense)), len(self.dense) // 2048 + 1)
             return np.stack([np.concatenate([self.exact(x, chunk) for chunk in chunks]) for x in rows[:, None]])
         return (self.dense[rows] * self.inverse[rows, None]) @ self.dense.T * self.inverse

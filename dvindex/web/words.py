@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, product
 
 from dvindex.core.errors import DvindexError, UnknownWordError
+from dvindex.core.measures import MEASURES, sketch_measures
 from dvindex.core.text import CONTENT_TAGS, Word
 from dvindex.query.sketch import noise_floor
 from dvindex.web.neighbour_map import neighbour_map
@@ -14,7 +15,7 @@ from dvindex.web.visit import Row, Visit
 MOST_ROWS = 5_000
 _MAIN_HEADINGS = 12
 _MAPPED = 20
-_MEASURES = ("log-dice", "frequency", "positive-g2", "pmi", "lmi", "t-score")
+_MEASURES = list(dict.fromkeys(["log-dice", *(name for name in sketch_measures() if MEASURES[name].in_menu)]))
 
 
 @dataclass

@@ -12,11 +12,15 @@ from scipy.stats import chi2_contingency, entropy
 
 import dvindex
 from dvindex import DvindexError
-from dvindex.counting.definition import ASSOCIATIONS, SIMILARITIES, Weighting
+from dvindex.core.measures import MEASURES
+from dvindex.core.similarities import SIMILARITIES
+from dvindex.counting.definition import Weighting
 from dvindex.counting.presets import presets
 from dvindex.vectors import svd
 from dvindex.vectors.prepare import searchable
 from dvindex.vectors.search import search_for
+
+SPARSE = [name for name, kind in SIMILARITIES.items() if kind.sparse]
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +64,7 @@ def test_every_association_in_the_view_and_the_matrix(index):
     expected = dict(expected_scores(cells(index, "s")))
     view = index.sql("FROM association WHERE space = 's'").to_pylist()
     assert len(view) == len(expected)
-    for name in (*ASSOCIATIONS, "expected"):
+    for name in (*MEASURES, "expected"):
         wanted = [expected[row["target"], None, row["basis"]][name] for row in view]
         assert [row[name.replace("-", "_")] for row in view] == pytest.approx(wanted, rel=1e-9, abs=1e-9)
         if name != "expected":
@@ -103,7 +107,7 @@ FORMULAS = {
 }
 
 
-@pytest.mark.parametrize("name", SIMILARITIES)
+@pytest.mark.parametrize("name", SPARSE)
 def test_every_similarity_and_its_ranking(index, name):
     space = index.space("s", association="ppmi", similarity=name)
     matrix = space.matrix()
@@ -147,7 +151,7 @@ def test_one_cell_and_zero_rows_give_finite_numbers(write, new_index):
     index.add_space("one", templates=["NOUN:*:*"], basis="relation-word")
     (row,) = index.sql("FROM association WHERE space = 'one'").to_pylist()
     assert (row["g2"], row["pmi"], row["t_score"], row["lin_mi"], row["log_dice"]) == (0, 0, 0, 0, 14)
-    for similarity in SIMILARITIES:
+    for similarity in SPARSE:
         space = index.space("one", similarity=similarity)
         assert math.isfinite(space.similarity("dogs", "dogs"))
         assert space.most_similar("dogs") == []

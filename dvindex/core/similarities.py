@@ -1,8 +1,8 @@
-"""The similarity measures. Each is a sum over the columns that two rows share, and one number or two for each row."""
+"""The similarities. On sparse rows, each is a sum over the shared columns and one or two numbers for each row."""
 
-import numpy as np
+lazy import numpy as np
 
-from dvindex.core.arrays import Array
+lazy from dvindex.core.arrays import Array
 
 SKEW_ALPHA = 0.99
 KL_SMOOTHING = 0.01
@@ -12,9 +12,14 @@ def _ratio(above: Array, below: Array) -> Array:
     return np.divide(above, below, out=np.zeros(np.broadcast(above, below).shape), where=below != 0)
 
 
-class Measure:
+class Similarity:
     """x is the word that was asked about, and y a candidate."""
 
+    name: str
+    description: str  # it ends the sentence "Words were compared by"
+    sparse = True  # it compares rows of the matrix, through `term` and `finish`
+    dense = False  # it compares vectors after SVD, through `of_dense`
+    needs_non_negative = False
     is_distance = False
     is_sum = True  # the score is the shared columns' terms over one divisor
     is_product = False  # the term is x × y
@@ -35,10 +40,26 @@ class Measure:
         return x * y
 
     def finish(self, shared: Array, x_size: Array, y_size: Array) -> Array:
+        """The score, from the sum of the shared columns' terms."""
+        raise NotImplementedError
+
+    def of_dense(self, x: Array, y: Array) -> Array:
+        """The scores of vectors, row by row. The cosines do without it, as they are one matrix product."""
         raise NotImplementedError
 
 
-class Cosine(Measure):
+SIMILARITIES: dict[str, type[Similarity]] = {}
+
+
+def register[Kind: type[Similarity]](kind: Kind) -> Kind:
+    SIMILARITIES[kind.name] = kind
+    return kind
+
+
+@register
+class Cosine(Similarity):
+    name, description = "cosine", "the cosine"
+    dense = True
     is_product = True
 
     def prepare(self, values: Array, row: Array, rows: int) -> Array:
@@ -48,7 +69,18 @@ class Cosine(Measure):
         return shared
 
 
-class Lin(Measure):
+@register
+class LocalCosine(Cosine):
+    """The cosine, divided by how crowded the two words' regions are."""
+
+    name, description = "local-cosine", "the locally scaled cosine"
+    sparse = False
+
+
+@register
+class Lin(Similarity):
+    name, description = "lin", "Lin's (1998) measure"
+
     def prepare(self, values: Array, row: Array, rows: int) -> Array:
         return np.maximum(values, 0)
 
@@ -59,7 +91,11 @@ class Lin(Measure):
         return _ratio(shared, (x_size + y_size) / 2)
 
 
-class WeightedJaccard(Measure):
+@register
+class WeightedJaccard(Similarity):
+    name, description = "weighted-jaccard", "the weighted Jaccard coefficient"
+    needs_non_negative = True
+
     def term(self, x: Array, y: Array) -> Array:
         return np.minimum(x, y)
 
@@ -67,40 +103,61 @@ class WeightedJaccard(Measure):
         return _ratio(shared, x_size + y_size - shared)
 
 
+@register
 class Jaccard(WeightedJaccard):
+    name, description = "jaccard", "Jaccard's coefficient"
+    needs_non_negative = False
     is_product = True  # on ones and zeros, the minimum is the product
 
     def prepare(self, values: Array, row: Array, rows: int) -> Array:
         return (values != 0).astype(np.float64)
 
 
-class Distance(Measure):
+class Distance(Similarity):
     is_distance = True
     is_sum = False
 
 
+@register
 class Euclidean(Distance):
+    name, description = "euclidean", "Euclidean distance"
+    dense = True
     is_product = True
 
     def finish(self, shared: Array, x_size: Array, y_size: Array) -> Array:
         return np.sqrt(np.maximum(x_size + y_size - 2 * shared, 0))
 
+    def of_dense(self, x: Array, y: Array) -> Array:
+        return np.linalg.norm(y - x, axis=1)
 
+
+@register
 class L1(Distance):
+    name, description = "l1", "L1 distance"
+    dense = True
+
     def term(self, x: Array, y: Array) -> Array:
         return (np.abs(x) + np.abs(y) - np.abs(x - y)) / 2
 
     def finish(self, shared: Array, x_size: Array, y_size: Array) -> Array:
         return np.maximum(x_size + y_size - 2 * shared, 0)
 
+    def of_dense(self, x: Array, y: Array) -> Array:
+        return np.abs(y - x).sum(axis=1)
+
 
 class Divergence(Distance):
+    needs_non_negative = True
+
     def prepare(self, values: Array, row: Array, rows: int) -> Array:
         return values * _ratio(np.ones(rows), np.bincount(row, values, rows)).take(row)
 
 
+@register
 class Skew(Divergence):
     """D(x ‖ αy + (1 - α)x)."""
+
+    name, description = "skew", f"skew divergence (α = {SKEW_ALPHA})"
 
     def term(self, x: Array, y: Array) -> Array:
         return x * np.log1p(_ratio(SKEW_ALPHA * y, (1 - SKEW_ALPHA) * x))
@@ -109,8 +166,11 @@ class Skew(Divergence):
         return np.maximum(-np.log(1 - SKEW_ALPHA) - shared, 0)
 
 
+@register
 class KullbackLeibler(Divergence):
     """D(x ‖ y), after a hundredth of each row has been spread evenly over all columns."""
+
+    name, description = "kl", f"Kullback-Leibler divergence (smoothed by {KL_SMOOTHING})"
 
     def _lift(self, values: Array) -> Array:
         """A smoothed cell's logarithm, over that of an empty one."""
@@ -125,9 +185,3 @@ class KullbackLeibler(Divergence):
 
     def finish(self, shared: Array, x_size: Array, y_size: Array) -> Array:
         return np.maximum(x_size - y_size - shared, 0)
-
-
-MEASURES: dict[str, type[Measure]] = {
-    "cosine": Cosine, "lin": Lin, "jaccard": Jaccard, "weighted-jaccard": WeightedJaccard,
-    "euclidean": Euclidean, "l1": L1, "kl": KullbackLeibler, "skew": Skew,
-}  # fmt: skip
