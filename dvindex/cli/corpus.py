@@ -7,11 +7,11 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from dvindex.cli.options import OpenIndex
 from dvindex.cli.output import Output, printable, short_path
 from dvindex.cli.progress import progress_bar
 from dvindex.cli.spaces import SPACE_COLUMNS
 from dvindex.core.errors import DvindexError, notes
-lazy from dvindex.api.index import Index
 lazy from dvindex.ingest.report import IngestError
 
 Paths = Annotated[list[str], Argument(metavar="PATH", show_default=False)]
@@ -53,7 +53,7 @@ def _pairs(meta: list[str] | None) -> dict[str, str]:
 
 
 def ingest(
-    index: Index,
+    index: OpenIndex,
     paths: Paths,
     output: Output,
     format: Annotated[
@@ -107,7 +107,7 @@ def ingest(
     _report(rows, output)
 
 
-def remove(index: Index, paths: Paths, output: Output) -> None:
+def remove(index: OpenIndex, paths: Paths, output: Output) -> None:
     """Take files or folders out again, whether or not they are still on disk.
 
     \b
@@ -117,7 +117,7 @@ def remove(index: Index, paths: Paths, output: Output) -> None:
 
 
 def merge(
-    index: Index,
+    index: OpenIndex,
     others: Annotated[list[Path], Argument(metavar="OTHER", show_default=False)],
     output: Output,
 ) -> None:
@@ -129,7 +129,7 @@ def merge(
     _report(index.merge(*others), output)
 
 
-def info(index: Index, output: Output) -> None:
+def info(index: OpenIndex, output: Output) -> None:
     """Show the sources, their sizes and schemes, the metadata keys and the spaces.
 
     \b
@@ -163,7 +163,7 @@ def _clipped(values: list[str]) -> str:
     return text if len(text) <= 80 else text[:79] + "…"
 
 
-def check(index: Index, output: Output) -> None:
+def check(index: OpenIndex, output: Output) -> None:
     """Recount every space from the stored sentences, and report any difference.
 
     \b
@@ -177,7 +177,7 @@ def check(index: Index, output: Output) -> None:
         )
 
 
-def compact(index: Index, output: Output) -> None:
+def compact(index: OpenIndex, output: Output) -> None:
     """Give free disk space back.
 
     \b

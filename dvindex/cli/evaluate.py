@@ -7,11 +7,10 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from dvindex.cli.options import Command, Pos, SpaceNames, WordArgument
+from dvindex.cli.options import Command, OpenIndex, Pos, SpaceNames, WordArgument
 from dvindex.cli.output import Output, printable
 from dvindex.core.errors import check_choice, notes
 lazy from dvindex import evaluation
-lazy from dvindex.api.index import Index
 lazy from dvindex.evaluation import plots, rank_senses
 lazy from dvindex.evaluation.report import Report
 
@@ -68,7 +67,7 @@ def _present(
 
 
 def senses(
-    index: Index, word: WordArgument, weighting: dict[str, Any], output: Output,
+    index: OpenIndex, word: WordArgument, weighting: dict[str, Any], output: Output,
     spaces: SpaceNames = None, neighbours: Neighbours = 50, plot: Plot = None,
     pos: Annotated[str, Option(metavar="TAG", help="NOUN or VERB.")] = "NOUN",
     n: Annotated[int | None, Option("-n", min=0, metavar="N", help="How many senses. [default: all]")] = None,
@@ -86,7 +85,7 @@ def senses(
 
 
 def similarity(
-    index: Index, gold: Gold, weighting: dict[str, Any], output: Output,
+    index: OpenIndex, gold: Gold, weighting: dict[str, Any], output: Output,
     spaces: SpaceNames = None, pos: Pos = None, table: Table = None, plot: Plot = None, seed: Seed = 0,
     common: Annotated[bool, Option("--common", help="Only pairs that every space covers.")] = False,
 ) -> None:  # fmt: skip
@@ -103,7 +102,7 @@ def similarity(
 
 
 def choice(
-    index: Index, weighting: dict[str, Any], output: Output,
+    index: OpenIndex, weighting: dict[str, Any], output: Output,
     questions: Annotated[
         Path | None, Argument(metavar="QUESTIONS", help="question, answer, choice1, choice2...")
     ] = None,
@@ -132,7 +131,7 @@ def choice(
 
 
 def priming(
-    index: Index, weighting: dict[str, Any], output: Output,
+    index: OpenIndex, weighting: dict[str, Any], output: Output,
     items: Annotated[
         Path, Argument(metavar="ITEMS", help="target, prime, and perhaps relation and unrelated.")
     ],
@@ -152,7 +151,7 @@ def priming(
 
 
 def first_senses(
-    index: Index, weighting: dict[str, Any], output: Output,
+    index: OpenIndex, weighting: dict[str, Any], output: Output,
     spaces: SpaceNames = None, neighbours: Neighbours = 50,
     min_frequency: Annotated[int, Option(min=1, metavar="N", help="Leave out rarer nouns.")] = 10,
     curve: Annotated[bool, Option("--curve", help="Also count 5, 10, 25 and 50% of the sentences.")] = False,
@@ -178,7 +177,7 @@ def first_senses(
 
 
 def thesaurus(
-    index: Index, weighting: dict[str, Any], output: Output,
+    index: OpenIndex, weighting: dict[str, Any], output: Output,
     roget: Annotated[Path | None, Option(metavar="FILE", help="Roget: term, section, head.")] = None,
     pos: Annotated[str | None, Option(metavar="TAG", help="NOUN or VERB. [default: both]")] = None,
     words: Annotated[Path | None, Option(metavar="FILE", help="Your own target words, one a line.")] = None,
@@ -203,7 +202,7 @@ def thesaurus(
 
 
 def grid(
-    index: Index, gold: Gold, weighting: dict[str, Any], output: Output,
+    index: OpenIndex, gold: Gold, weighting: dict[str, Any], output: Output,
     vary: Annotated[
         list[str] | None,
         Option(metavar="OPTION=A,B", help="Of `space add`; repeat it. [default: Padó & Lapata's grid]"),

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from dvindex.cli import corpus, demo, desk, evaluate, queries, serve, spaces
+from dvindex.cli import corpus, demo, evaluate, queries, serve, spaces, word_use
 from dvindex.cli.options import Command, with_groups
 from dvindex.cli.output import as_option, printable
 from dvindex.cli.process import prepare_process
@@ -24,9 +24,9 @@ COMMANDS: dict[str, Command] = {
     "similar": queries.similar,
     "compare": queries.compare,
     "contexts": queries.contexts,
-    "sketch": desk.sketch,
-    "examples": desk.examples,
-    "shift": desk.shift,
+    "sketch": word_use.sketch,
+    "examples": word_use.examples,
+    "shift": word_use.shift,
     "thesaurus": queries.thesaurus,
     "senses": evaluate.senses,
     "export": queries.export,

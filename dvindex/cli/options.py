@@ -16,6 +16,7 @@ from dvindex.core.similarities import SIMILARITIES
 lazy from dvindex.api.index import Index
 
 Command = Callable[..., None]
+type OpenIndex = Index  # Typer reads annotations, and an alias keeps that from importing DuckDB
 
 Db = Annotated[Path, Argument(metavar="DB", help="The index file.", show_default=False)]
 WordArgument = Annotated[str, Argument(metavar="WORD", help="Such as bank or bank/NOUN.", show_default=False)]
@@ -61,7 +62,7 @@ def index(
     ] = None,
     threads: Annotated[int | None, Option(min=1, metavar="N", help="[default: all cores]")] = None,
     memory_limit: Annotated[str | None, Option(metavar="SIZE", help="DuckDB's share of memory, such as 1GB.")] = None,
-) -> Index:
+) -> OpenIndex:
     return Index(os.fspath(db), write=True, wait=wait, threads=threads, memory_limit=memory_limit)
 
 

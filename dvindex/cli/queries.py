@@ -7,10 +7,9 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from dvindex.cli.options import Count, Pos, SpaceName, SpaceNames, WordArgument
+from dvindex.cli.options import Count, OpenIndex, Pos, SpaceName, SpaceNames, WordArgument
 from dvindex.cli.output import Output
 from dvindex.core.errors import notes
-lazy from dvindex.api.index import Index
 
 Out = Annotated[Path, Argument(metavar="OUT", help="The file to write.", show_default=False)]
 WordList = Annotated[Path | None, Option("--words", metavar="FILE", help="Only these words, one a line.")]
@@ -18,7 +17,7 @@ SamePos = Annotated[bool, Option("--same-pos", help="Only neighbours with the wo
 
 
 def similar(
-    index: Index, word: WordArgument, weighting: dict[str, Any], output: Output,
+    index: OpenIndex, word: WordArgument, weighting: dict[str, Any], output: Output,
     n: Count = 10, space: SpaceName = "default", pos: Pos = None, same_pos: SamePos = False,
 ) -> None:  # fmt: skip
     """List a word's nearest neighbours.
@@ -31,7 +30,7 @@ def similar(
 
 
 def compare(
-    index: Index,
+    index: OpenIndex,
     weighting: dict[str, Any],
     output: Output,
     words: Annotated[list[str] | None, Argument(metavar="WORD", show_default=False)] = None,
@@ -68,7 +67,7 @@ def compare(
 
 
 def contexts(
-    index: Index, word: WordArgument, weighting: dict[str, Any], output: Output,
+    index: OpenIndex, word: WordArgument, weighting: dict[str, Any], output: Output,
     n: Count = 20, space: SpaceName = "default", pos: Pos = None,
 ) -> None:  # fmt: skip
     """List a word's most strongly associated contexts.
@@ -84,7 +83,7 @@ def _wrote(paths: list[Path]) -> None:
 
 
 def thesaurus(
-    index: Index,
+    index: OpenIndex,
     out: Out,
     weighting: dict[str, Any],
     n: Annotated[int, Option("-n", min=1, metavar="N", help="How many neighbours for each word.")] = 20,
@@ -104,7 +103,7 @@ def thesaurus(
 
 
 def export(
-    index: Index,
+    index: OpenIndex,
     out: Out,
     weighting: dict[str, Any],
     space: SpaceName = "default",
@@ -133,7 +132,7 @@ def _values(column: Any) -> list[Any]:
     ]
 
 
-def sql(index: Index, query: Annotated[str, Argument(metavar="QUERY", show_default=False)], output: Output) -> None:
+def sql(index: OpenIndex, query: Annotated[str, Argument(metavar="QUERY", show_default=False)], output: Output) -> None:
     """Run a read-only SQL query.
 
     \b

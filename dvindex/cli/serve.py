@@ -6,13 +6,13 @@ from typing import Annotated
 
 from typer import Option
 
+from dvindex.cli.options import OpenIndex
 from dvindex.core.errors import import_extra, notes
-lazy from dvindex.api.index import Index
 lazy from dvindex.web.server import run
 
 
 def serve(
-    index: Index,
+    index: OpenIndex,
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 picks a free one.")] = 8377,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:

@@ -6,10 +6,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from dvindex.cli.options import Command, Where
+from dvindex.cli.options import Command, OpenIndex, Where
 from dvindex.cli.output import Output, printable
 from dvindex.core.spreadsheet import cell_text
-lazy from dvindex.api.index import Index
 
 Name = Annotated[str, Argument(metavar="NAME", show_default=False)]
 SPACE_COLUMNS = (
@@ -27,7 +26,7 @@ SPACE_COLUMNS = (
 
 
 def add(
-    index: Index,
+    index: OpenIndex,
     name: Name,
     weighting: dict[str, Any],
     output: Output,
@@ -72,7 +71,7 @@ def add(
     output.rows([row for row in index.spaces() if row["space"] == name], SPACE_COLUMNS)
 
 
-def list_(index: Index, output: Output) -> None:
+def list_(index: OpenIndex, output: Output) -> None:
     """List the spaces.
 
     \b
@@ -82,7 +81,7 @@ def list_(index: Index, output: Output) -> None:
 
 
 def show(
-    index: Index,
+    index: OpenIndex,
     weighting: dict[str, Any],
     output: Output,
     names: Annotated[list[str] | None, Argument(metavar="NAME", help="[default: default]", show_default=False)] = None,
@@ -115,7 +114,7 @@ def show(
         print("", textwrap.fill(printable(long["methods"]), 100), "", sep="\n")
 
 
-def drop(index: Index, name: Name) -> None:
+def drop(index: OpenIndex, name: Name) -> None:
     """Drop a space. The corpus stays.
 
     \b

@@ -5,11 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from dvindex.cli.options import Count, Pos, Where, WordArgument, one_of
+from dvindex.cli.options import Count, OpenIndex, Pos, Where, WordArgument, one_of
 from dvindex.cli.output import Output, printable, width
 from dvindex.core.errors import notes
 from dvindex.core.measures import sketch_measures
-lazy from dvindex.api.index import Index
 
 Relation = Annotated[
     str | None, Option(metavar="HEADING", help='A sketch heading, such as "object of", or a canonical label.')
@@ -19,7 +18,7 @@ _SIDE = 48
 
 
 def sketch(
-    index: Index,
+    index: OpenIndex,
     word: WordArgument,
     output: Output,
     versus: Annotated[str | None, Option(metavar="WORD", help="Contrast with this word.")] = None,
@@ -67,7 +66,7 @@ def _for_people(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def examples(
-    index: Index,
+    index: OpenIndex,
     word: WordArgument,
     output: Output,
     context: Annotated[
@@ -123,7 +122,7 @@ def _concordance_line(row: dict[str, Any]) -> tuple[str, str, str, int]:
 
 
 def shift(
-    index: Index,
+    index: OpenIndex,
     first: Annotated[str, Argument(metavar="SPACE", help="The space of one subcorpus.", show_default=False)],
     second: Annotated[
         str,
