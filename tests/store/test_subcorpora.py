@@ -48,7 +48,7 @@ def test_conditions(court, where, expected):
         ("colour!=red", "keys are"),
         ("genre=news", "court"),
         ("colour>3", "keys are"),
-        ("genre=court,fictoin", "'fictoin'. The nearest values are: it's, fiction; court"),
+        ("genre=court,cuort", "'cuort'. The nearest values are: court"),
         ("speaker!=Jugde", "nearest values are: Judge; Clerk"),
         ("year>3000", "No sentence matches"),
         ("genre", "Write it like"),
