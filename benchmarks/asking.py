@@ -2,8 +2,10 @@
 
 import random
 import statistics
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -60,22 +62,16 @@ def views(bench):
 
 
 def in_process(bench):
-    from gensim.models import KeyedVectors
-
     space = dvindex.open(bench.index).space()
     labels = space.matrix().rows
-    peer = KeyedVectors(300)
-    peer.add_vectors(labels, np.random.default_rng(0).standard_normal((len(labels), 300), np.float32))
     drawn = random.Random(0).sample(labels, 500)
     for job, words, target in (
         ("random words", drawn, {"at_least": 2}),
         ("the 20 commonest", labels[:20], {"at_most": 3}),
     ):
-        ours, theirs = (
-            min(timed(lambda each=each, words=words: [each.most_similar(word) for word in words]) for _ in range(3))
-            / len(words)
-            for each in (space, peer)
-        )
+        ours = min(timed(list, map(space.most_similar, words)) for _ in range(3)) / len(words)
+        peer = [bench.gensim, Path(__file__).with_name("gensim_queries.py"), str(len(labels)), str(len(words))]
+        theirs = float(subprocess.check_output(peer)) if bench.gensim else None
         report(f"`most_similar`, {job}", ours, theirs, "gensim", **target)
 
 

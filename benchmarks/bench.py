@@ -77,6 +77,7 @@ class Bench:
     wide: Path
     work: Path
     mangoes: Path | None
+    gensim: Path | None
 
     def derived(self, name, files):
         """A folder of (name, bytes) pairs, made once."""

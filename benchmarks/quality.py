@@ -2,11 +2,11 @@
 
 import argparse
 import subprocess
-import sys
 from pathlib import Path
 
+import duckdb
+import numpy as np
 from bench import DVINDEX, fresh, run
-from gensim.models import KeyedVectors
 
 import dvindex
 from dvindex import evaluation
@@ -17,6 +17,11 @@ DEVELOPMENT = {"men-dev.tsv": None, "simverb-dev.tsv": None}
 PAPER = ["pado-lapata", "pado-lapata-pmi", "window", "default", "best"]
 NOUNS = ["yp-noun-modifiers", "yp-noun-heads", "yp-noun-objects", "yp-noun-subjects", "yp-nouns"]
 VERBS = ["yp-verb-modifiers", "yp-verb-objects", "yp-verb-subjects", "yp-verbs"]
+LEMMAS = """
+    COPY (
+        SELECT string_agg(lower(lemma), ' ' ORDER BY position) FROM tokens
+        WHERE pos NOT IN ('PUNCT', 'SPACE') GROUP BY sentence_id ORDER BY sentence_id
+    ) TO $path (FORMAT csv, HEADER false, QUOTE '', ESCAPE '', DELIMITER '\t')"""
 
 
 def show(title, rows, *details):
@@ -26,15 +31,24 @@ def show(title, rows, *details):
         print(flush=True)
 
 
-def against_word2vec(index, gold, work, corpus):
+def skip_gram(index, work, gensim):
+    """Each lemma's unit vector, and the CPU seconds of training."""
+    lemmas, trained = work / "lemmas.txt", work / "skip-gram.npz"
+    with duckdb.connect(index.path, read_only=True) as connection:
+        connection.execute("SET enable_progress_bar = false").execute(LEMMAS, {"path": str(lemmas)})
+    seconds = float(subprocess.check_output([gensim, Path(__file__).with_name("word2vec.py"), lemmas, trained]))
+    with np.load(trained) as saved:
+        return dict(zip(saved["keys"].item().split("\n"), saved["vectors"], strict=True)), seconds
+
+
+def against_word2vec(index, gold, work, corpus, gensim):
     path = fresh(work / "best.duckdb")
     ours = (
         run(DVINDEX, "ingest", path, corpus, "--preset", "best").cpu_seconds
         + run(DVINDEX, "similar", path, "car").cpu_seconds
     )
-    script = [sys.executable, Path(__file__).with_name("word2vec.py"), index.path, work / "skip-gram.kv"]
-    theirs = float(subprocess.run(script, check=True, capture_output=True).stdout)
-    vectors, space = KeyedVectors.load(str(work / "skip-gram.kv")), dvindex.open(path).space()
+    vectors, theirs = skip_gram(index, work, gensim)
+    space = dvindex.open(path).space()
     rows, sets = [], []
     for name, pos in (TESTS | DEVELOPMENT).items():
         scored = []
@@ -43,12 +57,13 @@ def against_word2vec(index, gold, work, corpus):
             if first in space and second in space:
                 lemmas = [str(word) for word in space.lookup(first, second)]
                 if all(lemma in vectors for lemma in lemmas):
-                    scored.append((rating, space.similarity(first, second), float(vectors.similarity(*lemmas))))
+                    cosine = float(vectors[lemmas[0]] @ vectors[lemmas[1]])
+                    scored.append((rating, space.similarity(first, second), cosine))
         sets.append(tuple(zip(*scored, strict=True)))
         rows.append({"gold": name, "pairs": len(scored)} | evaluation.paired_bootstrap(sets[-1]))
     tests = sets[: len(TESTS)]
     rows.append(
-        {"gold": "mean of the three tests", "pairs": sum(len(each[0]) for each in tests)}
+        {"gold": "mean of the three tests", "pairs": sum(len(ratings) for ratings, _, _ in tests)}
         | evaluation.paired_bootstrap(*tests)
     )
     show("Spearman of `best` (first) and skip-gram (second), on the pairs that both cover", rows)
@@ -85,11 +100,14 @@ if __name__ == "__main__":
     )
     parser.add_argument("work", type=Path, help="a folder for the indexes")
     parser.add_argument("--only", choices=["papers", "word2vec"])
+    parser.add_argument("--gensim", type=Path, help="the Python of an environment that has gensim")
     arguments = parser.parse_args()
+    if arguments.only != "papers" and not arguments.gensim:
+        parser.error("give --gensim PYTHON, or --only papers")
     arguments.work.mkdir(exist_ok=True)
     with dvindex.open(arguments.work / "quality.duckdb", write=True) as main:
         main.ingest(arguments.corpus)
         if arguments.only != "word2vec":
             papers(main, arguments.gold)
         if arguments.only != "papers":
-            against_word2vec(main, arguments.gold, arguments.work, arguments.corpus)
+            against_word2vec(main, arguments.gold, arguments.work, arguments.corpus, arguments.gensim)

@@ -30,9 +30,10 @@ if __name__ == "__main__":
     parser.add_argument("wide", type=Path, help="a folder of CoNLL-U with full FEATS and MISC, such as GUM")
     parser.add_argument("work", type=Path, help="a folder for 15 GB of derived files")
     parser.add_argument("--mangoes", type=Path, help="the Python of an environment that has Mangoes")
+    parser.add_argument("--gensim", type=Path, help="the Python of an environment that has gensim")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     arguments = parser.parse_args()
-    bench = Bench(arguments.corpus, arguments.wide, arguments.work.resolve(), arguments.mangoes)
+    bench = Bench(arguments.corpus, arguments.wide, arguments.work.resolve(), arguments.mangoes, arguments.gensim)
     print("| job | dvindex | against | ratio | target | |\n|---|---|---|---|---|---|")
     for section in arguments.only:
         SECTIONS[section](bench)

@@ -38,7 +38,7 @@ class Desk:
     def space(self, name: str = "default", **weighting: Any) -> Space:
         """A space, with any options that shape its vectors overridden: association, svd and so on."""
         if any(value is not None for value in weighting.values()):
-            return Space(self._derived, name, weighting_options(weighting))
+            return Space(self._derived, name, weighting_options(weighting), stop_words=weighting.get("stop_words"))
         return Space(self._derived, name, {})
 
     def lookup(self, word: str, *, pos: str | None = None, where: Where = None) -> list[Row]:

@@ -8,15 +8,15 @@ import numpy as np
 lazy import pyarrow as pa
 
 from dvindex.api.derived import Derived, reweighted, weighted_arrays
+from dvindex.api.needed import needed_files
 from dvindex.core.arrays import Array, marked
-from dvindex.core.errors import DvindexError, UnknownWordError, check_count, notes, some
+from dvindex.core.errors import DvindexError, UnknownWordError, UsageError, check_count, notes, parameter, some
 from dvindex.core.files import StrPath
 from dvindex.core.lexicon import Strings, checked_pos
 from dvindex.core.text import TAGS, Word
 from dvindex.core.version import VERSION
 from dvindex.counting.catalogue import read_catalogue
 from dvindex.counting.definition import Definition
-from dvindex.store.database import one
 from dvindex.vectors.search import Vectors
 lazy from dvindex.api.occurrences import occurrence_matrix
 lazy from dvindex.core.userfiles import read_words
@@ -31,8 +31,16 @@ Words = StrPath | Iterable[str]
 class Space:
     """Every call answers from the index as it is then. A word is `bank`, `bank/NOUN` or a `Word`."""
 
-    def __init__(self, derived: Derived, name: str, options: dict[str, Any], fixed: Vectors | None = None) -> None:
+    def __init__(
+        self,
+        derived: Derived,
+        name: str,
+        options: dict[str, Any],
+        fixed: Vectors | None = None,
+        stop_words: Words | None = None,
+    ) -> None:
         self._derived, self.name, self._options, self._fixed = derived, name, options, fixed
+        self._stop_words = stop_words  # as given, so that no export replaces their file
 
     def __repr__(self) -> str:
         return f"<dvindex.Space {self.name!r} of {self._derived.database.path}>"
@@ -185,21 +193,17 @@ class Space:
             concordances = [self._derived.concordance(part) for part in vectors.definition.parts]
             return occurrence_matrix(connection, concordances, vectors.definition, vectors.arrays, target)
 
-    def _is_needed(self, path: Path) -> bool:
-        database = self._derived.database
-        with database.reading() as connection:
-            return path == database.path or bool(one(connection, "SELECT 1 FROM dv_paths WHERE path = ?", str(path)))
-
     def export(self, path: StrPath, *, words: Words | None = None, occurrences: str | None = None) -> list[Path]:
         """Write the matrix, or one word's occurrences, in the format that the suffix names. Returns the files."""
-        check_target(Path(path), self._is_needed)
+        if words is not None and occurrences is not None:
+            raise UsageError(f"Give {parameter('words')} or {parameter('occurrences')}, not both.")
+        needed = needed_files(self._derived.database, words, self._stop_words)
+        check_target(Path(path), needed)
         if occurrences is None:
-            return write_matrix(Path(path), *self._matrix(words))
-        if words is not None:
-            raise DvindexError("Give --words or --occurrences, not both.")
+            return write_matrix(Path(path), *self._matrix(words), needed)
         vectors = self.vectors()
         record = self._record(vectors.definition, vectors.fingerprint, vectors.arrays) | {"occurrences": occurrences}
-        return write_matrix(Path(path), self.occurrences(occurrences), record)
+        return write_matrix(Path(path), self.occurrences(occurrences), record, needed)
 
     def neighbours(
         self,
@@ -240,11 +244,12 @@ class Space:
 
     def thesaurus(self, path: StrPath, n: int = 20, **selection: Any) -> list[Path]:
         """Write `neighbours` to a .tsv, .csv or .parquet file. Returns the files."""
-        check_target(Path(path), self._is_needed, table_only=True)
+        needed = needed_files(self._derived.database, selection.get("words"), self._stop_words)
+        check_target(Path(path), needed, table_only=True)
         vectors = self.vectors()
         record = self._record(vectors.definition, vectors.fingerprint, vectors.arrays)
         record |= {"neighbours": n, "pos": selection.get("pos"), "same_pos": bool(selection.get("same_pos"))}
-        return write_table(Path(path), self.neighbours(n, **selection), record)
+        return write_table(Path(path), self.neighbours(n, **selection), record, needed)
 
 
 def _check_tagged(vectors: Vectors) -> None:

@@ -46,7 +46,7 @@ def _report(rows: list[dict[str, Any]], output: Output) -> None:
 
 
 def _pairs(meta: list[str] | None) -> dict[str, str]:
-    pairs = [each.partition("=") for each in meta or ()]
+    pairs = [pair.partition("=") for pair in meta or ()]
     if any(not (key.strip() and equals) for key, equals, _ in pairs):
         raise typer.BadParameter("write KEY=VALUE, as in genre=news", param_hint="--meta")
     return {key.strip(): value.strip() for key, _, value in pairs}

@@ -1,6 +1,7 @@
 """The `senses` and `eval` commands."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from dvindex.cli.options import Command, OpenIndex, Pos, SpaceNames, WordArgumen
 from dvindex.cli.output import Output, printable
 from dvindex.core.errors import check_choice, notes
 lazy from dvindex import evaluation
+lazy from dvindex.api.needed import needed_files
 lazy from dvindex.evaluation import plots, rank_senses
 lazy from dvindex.evaluation.report import Report
 
@@ -43,26 +45,27 @@ _TABLES: dict[str, Mapping[str, str | None]] = {
 
 def _present(
     name: str, run: Callable[[], Report], output: Output, table: str | None, plot: Path | None,
-    columns: Sequence[str] = (),
+    index: OpenIndex, inputs: Sequence[object], columns: Sequence[str] = (),
 ) -> None:  # fmt: skip
     """Refuse a wrong table or picture before the experiment, which may take minutes."""
     if table:
         check_choice("table", table, _TABLES[name])
+    needed = needed_files(index.database, *inputs) if plot else {}
     if plot:
-        plots.check_target(plot)
+        plots.check_target(plot, needed)
     report = run()
     if table:
         if not report.details[table]:
             notes.info(f"The table {table} is empty: it needs more spaces or items, or a second --vary.")
         output.rows(report.details[table])
     else:
-        output.rows(report, [each for each in columns if any(each in row for row in report)])
+        output.rows(report, [column for column in columns if any(column in row for row in report)])
         for key, title in _TABLES[name].items():
             if output.is_table and title and report.details[key]:
                 print(f"\n{printable(title)} (--table {key})")
                 output.rows(report.details[key])
     if plot:
-        plots.draw(name, report, plot)
+        plots.draw(name, report, plot, needed)
         notes.info(f"Wrote {plot}.")
 
 
@@ -80,7 +83,8 @@ def senses(
     _present(
         "rank_senses",
         lambda: rank_senses(index, word, spaces, pos=pos, neighbours=neighbours, n=n, **weighting),
-        output, None, plot, ("space", "rank", "sense", "score", "share", "evidence", "definition"),
+        output, None, plot, index, [weighting.get("stop_words")],
+        ("space", "rank", "sense", "score", "share", "evidence", "definition"),
     )  # fmt: skip
 
 
@@ -97,7 +101,7 @@ def similarity(
     _present(
         "similarity",
         lambda: evaluation.similarity(index, gold, spaces, pos=pos, common=common, seed=seed, **weighting),
-        output, table, plot,
+        output, table, plot, index, [*gold, weighting.get("stop_words")],
     )  # fmt: skip
 
 
@@ -127,7 +131,7 @@ def choice(
         asked = questions or evaluation.wordnet_questions(index, wordnet or 0, pos=pos, seed=seed)
         return evaluation.choice(index, asked, spaces, pos=pos, hits=hits, **weighting)
 
-    _present("choice", run, output, table, plot)
+    _present("choice", run, output, table, plot, index, [questions, weighting.get("stop_words")])
 
 
 def priming(
@@ -146,7 +150,7 @@ def priming(
     _present(
         "priming",
         lambda: evaluation.priming(index, items, spaces, pos=pos, min_frequency=min_frequency, **weighting),
-        output, table, plot,
+        output, table, plot, index, [items, weighting.get("stop_words")],
     )  # fmt: skip
 
 
@@ -172,7 +176,7 @@ def first_senses(
             index, spaces, neighbours=neighbours, min_frequency=min_frequency, samples=samples, seed=seed,
             **weighting,
         ),
-        output, table, plot,
+        output, table, plot, index, [weighting.get("stop_words")],
     )  # fmt: skip
 
 
@@ -197,7 +201,7 @@ def thesaurus(
         lambda: evaluation.thesaurus(
             index, spaces, roget=roget, pos=pos, words=words, targets=targets, sizes=n, seed=seed, **weighting
         ),
-        output, table, plot,
+        output, table, plot, index, [roget, words, weighting.get("stop_words")],
     )  # fmt: skip
 
 
@@ -220,17 +224,17 @@ def grid(
     dvindex eval grid corpus.duckdb ratings.tsv --vary context=direct,window:2 --vary association=ppmi,g2
     """
     axes: dict[str, list[str]] = {}
-    for each in vary or ():
-        name, _, values = each.partition("=")
+    for axis in vary or ():
+        name, _, values = axis.partition("=")
         if not values.strip(", "):
-            raise typer.BadParameter(f"write --vary like context=minimum,medium, not {each!r}")
+            raise typer.BadParameter(f"write --vary like context=minimum,medium, not {axis!r}")
         axes.setdefault(name.strip(), []).extend(filter(None, map(str.strip, values.split(","))))
     _present(
         "grid",
         lambda: evaluation.grid(
             index, gold, axes, preset=preset, spaces=spaces or (), pos=pos, seed=seed, **weighting
         ),
-        output, table, plot,
+        output, table, plot, index, [*gold, weighting.get("stop_words"), *chain(*axes.values())],
         ("gold", "space", "pairs", "covered", "pearson", "pearson_low", "pearson_high", "spearman"),
     )  # fmt: skip
 

@@ -71,7 +71,7 @@ def _app(commands: dict[str, Command], **settings: Any) -> typer.Typer:
 def build_app(first_argument: str | None = None) -> typer.Typer:
     """Typer builds every command before it runs one, so leave out those that were not named."""
     named = first_argument in COMMANDS or first_argument in GROUPS
-    commands = {name: each for name, each in COMMANDS.items() if name == first_argument or not named}
+    commands = {name: command for name, command in COMMANDS.items() if name == first_argument or not named}
     app = _app(
         commands,
         callback=_top,
@@ -98,7 +98,7 @@ def run(arguments: list[str]) -> int:
     notes.handlers = [_Notes()]
     notes.setLevel(logging.INFO)
     try:
-        if odd := [each for each in arguments if re.search("[\ud800-\udfff]", each)]:
+        if odd := [argument for argument in arguments if re.search("[\ud800-\udfff]", argument)]:
             raise DvindexError(f"The argument {odd[0]!r} is not UTF-8 text.")
         build_app(arguments[0] if arguments else None)(arguments, prog_name="dvindex")
     except SystemExit as stop:

@@ -87,7 +87,7 @@ def weighting(
     return {name: value for name, value in locals().items() if value is not None}
 
 
-_GROUPS: dict[str, Callable[..., Any]] = {"index": index, "weighting": weighting, "output": output}
+_GROUPS: dict[str, Callable[..., Any]] = {"weighting": weighting, "output": output, "index": index}
 
 
 def with_groups(command: Command) -> Command:
@@ -97,14 +97,14 @@ def with_groups(command: Command) -> Command:
 
     @wraps(command)
     def expanded(**given: Any) -> None:
-        made = {name: _GROUPS[name](**{each: given.pop(each) for each in members}) for name, members in groups.items()}
-        command(**given, **made)
+        for group, members in groups.items():
+            given[group] = _GROUPS[group](**{name: given.pop(name) for name in members})
+        command(**given)
 
-    parameters = [each for name, each in own.items() if name not in groups]
-    shared = [each for name in ("weighting", "output", "index") for each in groups.get(name, {}).values()]
-    ordered = (
-        [each for each in shared if each.name == "db"] + parameters + [each for each in shared if each.name != "db"]
-    )
-    expanded.__signature__ = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in ordered])  # type: ignore[attr-defined]
-    expanded.__annotations__ = {each.name: each.annotation for each in ordered}
+    shared = {name: parameter for group in _GROUPS for name, parameter in groups.get(group, {}).items()}
+    first = {"db": shared["db"]} if "db" in shared else {}
+    merged = first | {name: parameter for name, parameter in own.items() if name not in groups} | shared
+    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in merged.values()]
+    expanded.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {name: parameter.annotation for name, parameter in merged.items()}
     return expanded

@@ -48,9 +48,9 @@ def _shown(name: str, value: Any) -> str:
 def _finite(value: Any) -> Any:
     """JSON has no NaN."""
     if isinstance(value, dict):
-        return {str(key): _finite(each) for key, each in value.items()}
+        return {str(key): _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_finite(each) for each in value]
+        return [_finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 

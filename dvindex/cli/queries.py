@@ -61,7 +61,7 @@ def compare(
     else:
         rows = index.space(spaces[0], **weighting).compare(*words, pos=pos, why=True)
         shown = rows[: 20 if n is None and output.is_table else n]
-        total, listed = (sum(row["share"] for row in each) for each in (rows, shown))
+        total, listed = (sum(row["share"] for row in part) for part in (rows, shown))
         notes.info(f"The score is {total:.3f}, from {len(rows):,} shared contexts; these give {listed:.3f} of it.")
         output.rows(shown, ("basis", "share", "frequency1", "frequency2"))
 
@@ -127,9 +127,11 @@ def _values(column: Any) -> list[Any]:
     except OverflowError, ValueError:  # a date that Python cannot hold
         return column.cast("string").to_pylist()
     # DuckDB's integer sums arrive as decimals.
-    return [
-        (float if each.as_tuple().exponent else int)(each) if isinstance(each, Decimal) else each for each in values
-    ]
+    return [_number(value) if isinstance(value, Decimal) else value for value in values]
+
+
+def _number(value: Decimal) -> int | float:
+    return float(value) if value.as_tuple().exponent else int(value)
 
 
 def sql(index: OpenIndex, query: Annotated[str, Argument(metavar="QUERY", show_default=False)], output: Output) -> None:

@@ -65,9 +65,10 @@ def add(
     index.spaces()  # only ingest and merge create an index
     chosen = {"context": context, "templates": templates, "graph": graph, "value": value, "basis": basis}
     flags = {"keep_case": keep_case, "split_particles": split_particles, "content_words": content_words}
-    others = {"targets": targets, "where": where, "beside": [{"context": each} for each in beside or ()]}
+    others = {"targets": targets, "where": where, "beside": [{"context": other} for other in beside or ()]}
     options: dict[str, Any] = {**chosen, **flags, **others}
-    index.add_space(name, preset, replace=replace, **{key: each for key, each in options.items() if each}, **weighting)
+    given = {key: option for key, option in options.items() if option or option == ""}
+    index.add_space(name, preset, replace=replace, **given, **weighting)
     output.rows([row for row in index.spaces() if row["space"] == name], SPACE_COLUMNS)
 
 
@@ -95,7 +96,7 @@ def show(
     if sql:
         queries = [{"space": name, "sql": index.space_sql(name)} for name in names or ["default"]]
         if output.is_table:
-            print("\n\n".join(each["sql"] for each in queries))
+            print("\n\n".join(query["sql"] for query in queries))
         else:
             output.rows(queries)
         return

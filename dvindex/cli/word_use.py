@@ -108,7 +108,8 @@ def _concordance_line(row: dict[str, Any]) -> tuple[str, str, str, int]:
     text, middle = row["text"], len(row["left"])
     for start, end in reversed(row["marks"]):
         text = f"{text[:start]}[{text[start:end]}]{text[end:]}"
-        middle += 2 * (start < len(row["left"]))
+        if start < len(row["left"]):
+            middle += len("[]")
     left, right = printable(text[:middle])[-_SIDE:], printable(text[middle:])[: _SIDE + 8]
     while width(left) > _SIDE:
         left = left[1:]

@@ -2,14 +2,17 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterable
 from typing import Any, TextIO
 
 _ESCAPES = str.maketrans({"\t": "\\t", "\n": "\\n", "\r": "\\r"})
+_FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
+_NEGATIVE_NUMBER = re.compile(r"-(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 def cell_text(value: Any) -> str:
-    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return ", ".join(value)
     if isinstance(value, dict | list | tuple | bool):
         return json.dumps(value, ensure_ascii=False, default=str)
@@ -19,8 +22,9 @@ def cell_text(value: Any) -> str:
 def _inert(value: Any) -> str:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe stands before it."""
     text = cell_text(value)
-    risky = isinstance(value, str | list) and (text.lstrip()[:1] in tuple("=+-@＝＋－＠") or text[:1] in ("\t", "\r"))
-    return f"'{text}" if risky else text
+    if isinstance(value, str | list) and _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
+        return f"'{text}"
+    return text
 
 
 def write_csv(file: TextIO, header: Iterable[str] | None, rows: Iterable[Iterable[Any]]) -> None:

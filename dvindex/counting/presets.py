@@ -90,7 +90,7 @@ def _counting(options: dict[str, Any]) -> Counting:
         if not (width.isdecimal() and 1 <= int(width) <= MAX_WINDOW):
             raise UsageError(f"Write window:N, with N from 1 to {MAX_WINDOW}, not {context!r}.")
         filled["window"] = int(width)
-    elif context:
+    elif context or "templates" not in options:
         filled["templates"] = context_templates(context)
         filled["graph"] = "parsed" if context.startswith("minipar") else "canonical"
     else:

@@ -1,14 +1,14 @@
 """The top-ranked sense of each polysemous noun, scored on SemCor."""
 
 from collections.abc import Sequence
-from itertools import combinations, pairwise
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dvindex.api.space import Space
 from dvindex.core.arrays import Array
-from dvindex.core.errors import DvindexError, notes
+from dvindex.core.errors import DvindexError, UsageError, notes, parameter
 from dvindex.evaluation.counts import frequencies
 from dvindex.evaluation.models import Spaces, named_spaces
 from dvindex.evaluation.prevalence import DIGITS, votes
@@ -19,7 +19,9 @@ from dvindex.evaluation.wordnet import load_wordnet, semcor_nouns
 lazy from dvindex.api.index import Index
 
 CURVE = (0.05, 0.1, 0.25, 0.5)
-_BANDS = (0, 50, 200, 1_000, 5_000, np.inf)
+_BANDS = {
+    "<50": (0, 50), "50-199": (50, 200), "200-999": (200, 1000), "1000-4999": (1000, 5000), "5000+": (5000, np.inf),
+}  # fmt: skip
 _LEAST_IN_SEMCOR = 3
 
 
@@ -39,7 +41,7 @@ class _Test:
         semcor = semcor_nouns()
         self.taxonomy = taxonomy = Taxonomy(load_wordnet(), frequencies(index, "NOUN"), "NOUN")
         self.gold = {
-            word: np.array([semcor[word][each] for each in own])
+            word: np.array([semcor[word][sense] for sense in own])
             for word, own in taxonomy.senses.items()
             if len(own) > 1 and word in semcor and semcor[word].total() >= _LEAST_IN_SEMCOR
             if taxonomy.counts[word] >= min_frequency
@@ -47,12 +49,12 @@ class _Test:
         if not self.gold:
             raise DvindexError(
                 f"No polysemous noun of SemCor has {min_frequency:,} tokens in the corpus. "
-                "This test needs English text; for a small corpus, lower --min-frequency."
+                f"This test needs English text; for a small corpus, lower {parameter('min_frequency')}."
             )
         self.frequency = np.array([taxonomy.counts[word] for word in self.gold])
-        self.ambiguity = np.array([len(each) for each in self.gold.values()])
-        self.tokens = np.array([each.sum() for each in self.gold.values()])
-        self.has_first = np.array([(each == each.max()).sum() == 1 for each in self.gold.values()])
+        self.ambiguity = np.array([len(counts) for counts in self.gold.values()])
+        self.tokens = np.array([counts.sum() for counts in self.gold.values()])
+        self.has_first = np.array([(counts == counts.max()).sum() == 1 for counts in self.gold.values()])
 
     def mark(self, scores: dict[str, Array]) -> _Marks:
         """Tied senses share the credit: WordNet's order comes from SemCor, so it must not break ties."""
@@ -64,11 +66,11 @@ class _Test:
             tokens.append(gold[best].mean())
             chosen.append(self.taxonomy.senses[word][best.argmax()].name() if best.sum() == 1 else None)
         covered = np.array([word in scores for word in self.gold])
-        return _Marks(covered, np.array(types) * self.has_first, np.array(tokens), chosen)
+        return _Marks(covered, np.where(self.has_first, types, 0), np.array(tokens), chosen)
 
     def run(self, space: Space, neighbours: int) -> _Marks:
         cast = votes(space, self.taxonomy, self.gold, neighbours)
-        return self.mark({word: each.sum(axis=1).round(DIGITS) for word, _, each in cast})
+        return self.mark({word: given.sum(axis=1).round(DIGITS) for word, _, given in cast})
 
     def accuracy(self, marks: _Marks, kept: Array | slice = slice(None)) -> Row:
         """Equations 21 and 23, which for a guess are 22 and 24."""
@@ -96,8 +98,8 @@ def senses(
 
     The details are `tests`, `bands`, `words`, and `curve` for `samples` of the sentences such as CURVE.
     """
-    if not all(0 < each <= 1 for each in samples):
-        raise DvindexError("A sample is a share of the sentences: above 0 and at most 1.")
+    if not all(0 < share <= 1 for share in samples):
+        raise UsageError("A sample is a share of the sentences: above 0 and at most 1.")
     named, test = named_spaces(index, spaces, weighting), _Test(index, min_frequency)
     marks = {name: test.run(space, neighbours) for name, space in named.items()}
     guess = test.mark({word: np.zeros(len(gold)) for word, gold in test.gold.items()})
@@ -127,7 +129,7 @@ def senses(
             notes.info(f"Counting {share * 100:g}% of the sentences.")
             definitions = [space.definition for space in named.values()]
             points = [
-                test.run(each, neighbours) for each in index.temporary_spaces(definitions, sample=share, seed=seed)
+                test.run(space, neighbours) for space in index.temporary_spaces(definitions, sample=share, seed=seed)
             ]
         curve += [
             {"sample": share, "space": name} | test.accuracy(own) for name, own in zip(named, points, strict=True)
@@ -137,8 +139,7 @@ def senses(
 
 def _bands(test: _Test, marks: dict[str, _Marks]) -> list[Row]:
     rows = []
-    for low, high in pairwise(_BANDS):
-        band = f"<{high}" if not low else f"{low}+" if high == np.inf else f"{low}-{high - 1}"
+    for band, (low, high) in _BANDS.items():
         kept = (low <= test.frequency) & (test.frequency < high)
         rows += [
             {"band": band, "space": name, "ambiguity": float(test.ambiguity[kept].mean())} | test.accuracy(own, kept)

@@ -105,7 +105,7 @@ def read_questions(source: StrPath | Iterable[Mapping[str, Any]]) -> list[Questi
             raise InputError(f"the answer {row.cells[answer]!r} is not one of the choices", row.line, table.path)
         if not row.cells[word] or len(set(map(normalise, own))) < max(len(own), 2):
             raise InputError("a question needs a word, and two or more choices that differ", row.line, table.path)
-        first, *choices = (tagged_word(each, _cell(row, pos), row, table) for each in (row.cells[word], *own))
+        first, *choices = (tagged_word(text, _cell(row, pos), row, table) for text in (row.cells[word], *own))
         questions.append(Question(first, choices, place))
     return questions
 

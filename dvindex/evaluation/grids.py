@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from dvindex.api.space import Space
-from dvindex.core.errors import DvindexError, notes
+from dvindex.core.errors import DvindexError, UsageError, notes
 from dvindex.counting.definition import Counting, Definition, Weighting
 from dvindex.counting.presets import define
 from dvindex.evaluation.models import named_spaces
@@ -46,7 +46,7 @@ def grid(
         return [
             {"gold": title, "space": name}
             | options
-            | correlations([each.score for each in ratings], scores_of(space, ratings), seed=seed)
+            | correlations([rating.score for rating in ratings], scores_of(space, ratings), seed=seed)
             for title, ratings in sets.items()
         ]
 
@@ -74,7 +74,7 @@ def _typed(name: str, value: Any) -> Any:
         return _TRUTH[value.lower()] if kind is bool else kind(value)
     except KeyError, ValueError:
         wanted = {bool: "true or false", int: "whole numbers", float: "numbers"}[kind]
-        raise DvindexError(f"{name} takes {wanted}, not {value!r}.") from None
+        raise UsageError(f"{name} takes {wanted}, not {value!r}.") from None
 
 
 def _definitions(axes: Mapping[str, list[Any]], fixed: Row) -> list[tuple[Row, Definition]]:
@@ -90,7 +90,7 @@ def _definitions(axes: Mapping[str, list[Any]], fixed: Row) -> list[tuple[Row, D
         if not cells or any(all(own[name] != options[name] for own, _ in cells) for name in options):
             raise reason
     for options, reason in refused:
-        notes.warning(f"Skipped {_label(options)}: {reason}")
+        notes.warning(f"Skipped {_label(options)}: {reason.message}")
     return cells
 
 

@@ -46,7 +46,7 @@ def nearest(space: Space, words: Iterable[str], among: Iterable[str], pos: str, 
     vectors = space.vectors()
     known = [Word(word, pos) for word in words if vectors.search.filled[vectors.lexicon.entries(word, pos)].any()]
     found: Neighbours = {}
-    for table in space.neighbours(n, words=known, among=[Word(each, pos) for each in among]) if known else ():
+    for table in space.neighbours(n, words=known, among=[Word(other, pos) for other in among]) if known else ():
         columns = (table[name].to_pylist() for name in ("word", "neighbour", "score"))
         for word, neighbour, score in zip(*columns, strict=True):
             found.setdefault(word, []).append((neighbour, score))

@@ -10,7 +10,7 @@ lazy from matplotlib import rc_context
 lazy from matplotlib.figure import Figure
 
 from dvindex.core.errors import DvindexError, check_choice, import_extra
-from dvindex.core.files import StrPath, replacing
+from dvindex.core.files import Needed, check_outputs, replacing
 from dvindex.evaluation.report import Report, Row
 
 _SUFFIXES = (".png", ".svg", ".pdf")
@@ -18,18 +18,17 @@ _STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right
 _MOST_RELATIONS = 12
 
 
-def check_target(path: Path) -> None:
+def check_target(path: Path, needed: Needed) -> None:
     check_choice("picture format", path.suffix.lower(), _SUFFIXES)
-    if not path.parent.is_dir():
-        raise DvindexError(f"Cannot write {path}: there is no folder {path.parent}.")
+    check_outputs(path, needed=needed)
     import_extra("matplotlib", "plot")
 
 
-def draw(experiment: str, report: Report, path: StrPath) -> None:
+def draw(experiment: str, report: Report, path: Path, needed: Needed) -> None:
     """`experiment` is the name of the function that made the report."""
     check_choice("experiment", experiment, _PICTURES)
-    check_target(Path(path))
-    with rc_context(_STYLE), replacing(Path(path)) as (draft,):
+    check_target(path, needed)
+    with rc_context(_STYLE), replacing(path, needed=needed) as (draft,):
         figure = Figure(layout="constrained")
         _PICTURES[experiment](figure, report)
         figure.savefig(draft, dpi=130)
@@ -91,7 +90,7 @@ def _similarity(figure: Any, report: Report) -> None:
 
 def _choice(figure: Any, report: Report) -> None:
     (axes,) = _panels(figure, 1, size=(6.5, 1 + 0.45 * len(report)))
-    colours = ["C0"] * (len(report) - 3) + ["grey"] * 3
+    colours = ["grey" if row["space"] in ("PMI-IR", "LC-IR", "random") else "C0" for row in report]
     bars = axes.barh(range(len(report)), _column(report, "accuracy"), color=colours)
     axes.bar_label(bars, fmt="%.3f", padding=3)
     axes.set_yticks(range(len(report)), [row["space"] for row in report])
@@ -102,7 +101,9 @@ def _choice(figure: Any, report: Report) -> None:
 def _priming(figure: Any, report: Report) -> None:
     relations = list(_by(report.details["relations"], "relation").values())[:_MOST_RELATIONS]
     # Raw effects would only show which space's scores are larger.
-    rows = [row | {"d": row["t"] and row["t"] / row["covered"] ** 0.5} for own in relations for row in own]
+    rows = [
+        row | {"d": None if row["t"] is None else row["t"] / row["covered"] ** 0.5} for own in relations for row in own
+    ]
     _bars(figure, rows, "relation", "d", "priming effect, in standard deviations of the items' effects")
 
 

@@ -24,7 +24,7 @@ def votes(space: Space, taxonomy: Taxonomy, words: Iterable[str], n: int) -> Ite
     """Equation 17 before its sum: each word, its neighbours, and what each (columns) gives each sense."""
     is_distance = space.is_distance
     for word, found in nearest(space, words, taxonomy.counts, taxonomy.pos, n).items():
-        neighbours, scores = [each for each, _ in found], np.array([score for _, score in found])
+        neighbours, scores = [other for other, _ in found], np.array([score for _, score in found])
         weights = 1 / (1 + scores.clip(0)) if is_distance else scores.clip(0)
         semantic = taxonomy.similarities(word, neighbours)
         yield word, neighbours, weights * semantic / semantic.sum(axis=0)
@@ -63,7 +63,7 @@ def rank_senses(
                     "score": float(scores[i]),
                     "share": float(scores[i] / cast.sum()),
                     "neighbours": len(voters),
-                    "evidence": ", ".join(voters[each] for each in keenest[:_EVIDENCE]),
+                    "evidence": ", ".join(voters[voter] for voter in keenest[:_EVIDENCE]),
                     "definition": sense.definition(),
                 }
             )

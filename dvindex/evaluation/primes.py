@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dvindex.core.errors import DvindexError, notes
+from dvindex.core.errors import DvindexError, notes, parameter
 from dvindex.core.files import StrPath
 from dvindex.core.text import Word
 from dvindex.evaluation.gold import PrimingItem, read_priming
@@ -38,17 +38,17 @@ def priming(
         for relation in dict.fromkeys(row["relation"] for row in scored):
             own = [row for row in scored if row["relation"] == relation]
             test = paired_t([row["related"] for row in own], [row["unrelated"] for row in own])
-            figures = _means(own, sign) | {"t": test["t"] and sign * test["t"], "p": test["p"]}
+            figures = _means(own, sign) | {"t": None if test["t"] is None else sign * test["t"], "p": test["p"]}
             report.details["relations"].append({"relation": relation} | label | figures)
     if not any(row["covered"] for row in report):
         raise DvindexError(
             f"None of the {len(listed):,} items can be scored. Its words must be in the space, with "
-            f"{min_frequency:,} tokens each (see --min-frequency), and it needs an unrelated prime or "
+            f"{min_frequency:,} tokens each (see {parameter('min_frequency')}), and it needs an unrelated prime or "
             "another item of its relation."
         )
     if any(row["covered"] < row["items"] for row in report):
         notes.info(
-            f"An item is left out if a word is unknown or too rare (--min-frequency {min_frequency}), "
+            f"An item is left out if a word is unknown or too rare ({parameter('min_frequency', min_frequency)}), "
             "or if it has no prime to compare with."
         )
     report.details["relations"].sort(key=lambda row: (-row["items"], row["relation"]))

@@ -31,11 +31,11 @@ class _Answer(NamedTuple):
 
 def _answer(question: Question, score: Callable[[Word, Word], float | None]) -> _Answer:
     """An unknown distractor would be one rival fewer, so any unknown word makes the question a guess."""
-    scores = [own for each in question.choices if (own := score(question.word, each)) is not None]
+    scores = [own for option in question.choices if (own := score(question.word, option)) is not None]
     if len(scores) < len(question.choices):
         return _Answer(1 / len(question.choices), False)
     best = scores.count(max(scores))
-    return _Answer((scores[question.answer] == max(scores)) / best, True, best > 1)
+    return _Answer(1 / best if scores[question.answer] == max(scores) else 0.0, True, best > 1)
 
 
 def choice(
@@ -44,23 +44,23 @@ def choice(
 ) -> Report:  # fmt: skip
     """A row for each space, then for PMI-IR, LC-IR and random. The details are `tests` and `questions`."""
     asked, named = read_questions(questions), named_spaces(index, spaces, weighting)
-    engine = SearchEngine(index, (word for each in asked for word in (each.word, *each.choices)), hits)
+    engine = SearchEngine(index, (word for question in asked for word in (question.word, *question.choices)), hits)
     models: list[tuple[str, Callable[[Word, Word], float | None]]] = [
         (name, partial(closeness, space.vectors(), pos=pos)) for name, space in named.items()
     ]
     models += [("PMI-IR", engine.pmi_ir), ("LC-IR", engine.lc_ir), ("random", lambda *_: 0.0)]
-    answers = [(name, [_answer(each, score) for each in asked]) for name, score in models]
-    credits = [(name, [each.credit for each in own]) for name, own in answers]
+    answers = [(name, [_answer(question, score) for question in asked]) for name, score in models]
+    credits = [(name, [answer.credit for answer in own]) for name, own in answers]
     chance = sum(credits[-1][1])
     rows = [
         {
             "space": name,
             "questions": len(asked),
-            "covered": sum(each.covered for each in own),
-            "ties": sum(each.tied for each in own),
+            "covered": sum(answer.covered for answer in own),
+            "ties": sum(answer.tied for answer in own),
             "correct": sum(credit),
             "accuracy": mean(credit),
-            "accuracy_covered": mean([each.credit for each in own if each.covered]),
+            "accuracy_covered": mean([answer.credit for answer in own if answer.covered]),
         }
         | against_chance(sum(credit), chance, len(asked))
         for (name, own), (_, credit) in zip(answers, credits, strict=True)
@@ -72,14 +72,16 @@ def choice(
         | {"paired_p": paired_t(a, b)["p"]}
         for (first, a), (second, b) in combinations(credits[:-1], 2)
     ]
-    listed = [_as_row(each) | {f"credit:{name}": own[i] for name, own in credits[:-1]} for i, each in enumerate(asked)]
+    listed = [
+        _as_row(question) | {f"credit:{name}": own[i] for name, own in credits[:-1]} for i, question in enumerate(asked)
+    ]
     return Report(rows, tests=tests, questions=listed)
 
 
 def _as_row(question: Question) -> Row:
     word, choices, answer = question
     row = {"question": str(word), "answer": str(choices[answer])}
-    return row | {f"choice{i}": str(each) for i, each in enumerate(choices, 1)} | {"pos": word.pos}
+    return row | {f"choice{i}": str(option) for i, option in enumerate(choices, 1)} | {"pos": word.pos}
 
 
 def wordnet_questions(index: Index, n: int = 80, *, pos: str | None = None, seed: int = 0) -> list[Row]:
@@ -103,27 +105,28 @@ def wordnet_questions(index: Index, n: int = 80, *, pos: str | None = None, seed
         tag = str(word.pos)
         senses = wordnet.senses(word, tag)
         synonyms = [
-            each
-            for each in senses[0].lemma_names()
+            name
+            for name in senses[0].lemma_names()
             # Like beginnings are mostly spelling variants and derivations, which are too easy.
-            if f"{each}/{tag}" in places and each[:4] != word[:4] and wordnet.senses(each, tag)[0] == senses[0]
+            if f"{name}/{tag}" in places and name[:4] != word[:4] and wordnet.senses(name, tag)[0] == senses[0]
         ]
         if not synonyms or senses[0] in used:
             return None
         answer = rng.choice(synonyms)
         place, taken = places[f"{answer}/{tag}"], {*senses, *wordnet.senses(answer, tag)}
         alike = ranked[tag][max(place - _LIKE_FREQUENCY, 0) : place + _LIKE_FREQUENCY + 1]
-        unrelated = (each for each in rng.sample(alike, len(alike)) if taken.isdisjoint(wordnet.senses(each, tag)))
+        unrelated = (other for other in rng.sample(alike, len(alike)) if taken.isdisjoint(wordnet.senses(other, tag)))
         choices = [answer, *islice(unrelated, _DISTRACTORS)]
         if len(choices) <= _DISTRACTORS:
             return None
         used.add(senses[0])
         rng.shuffle(choices)
-        return Question(word, [Word(each, tag) for each in choices], choices.index(answer))
+        return Question(word, [Word(option, tag) for option in choices], choices.index(answer))
 
-    made = list(islice(filter(None, map(question, map(Word.parse, rng.sample(list(places), len(places))))), n))
+    tried = (question(Word.parse(label)) for label in rng.sample(list(places), len(places)))
+    made = list(islice(filter(None, tried), n))
     if not made:
         raise DvindexError("No question can be made: the corpus has too few of WordNet's English synonyms.")
     if len(made) < n:
         notes.warning(f"The corpus's words make only {len(made):,} questions.")
-    return [_as_row(each) for each in made]
+    return list(map(_as_row, made))

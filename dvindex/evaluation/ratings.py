@@ -52,10 +52,10 @@ def similarity(
     sets, named = rating_sets(gold, pos), named_spaces(index, spaces, weighting)
     report = Report([], tests=[], regression=[], pairs=[])
     for title, ratings in sets.items():
-        human = [each.score for each in ratings]
+        human = [rating.score for rating in ratings]
         scores = {name: scores_of(space, ratings) for name, space in named.items()}
         if common:
-            shared = [None not in each for each in zip(*scores.values(), strict=True)]
+            shared = [None not in pair_scores for pair_scores in zip(*scores.values(), strict=True)]
             scores = {
                 name: [score if kept else None for score, kept in zip(own, shared, strict=True)]
                 for name, own in scores.items()
@@ -63,14 +63,14 @@ def similarity(
         for name, space in named.items():
             labels: Row = {"gold": title, "space": name}
             scored = list(zip(ratings, scores[name], strict=True))
-            iaf = [space.shared_contexts(*each[:2]) for each, score in scored if score is not None]
+            iaf = [space.shared_contexts(*rating[:2]) for rating, score in scored if score is not None]
             figures = statistics.correlations(human, scores[name], seed=seed)
             report.append(labels | figures | {"iaf": statistics.mean(iaf)})
             report.details["pairs"] += [
                 labels | {"word1": str(first), "word2": str(second), "rating": rating, "score": score}
                 for (first, second, rating), score in scored
             ]
-            _explain_gaps(space, report[-1], [each for each, score in scored if score is None])
+            _explain_gaps(space, report[-1], [rating for rating, score in scored if score is None])
         report.details["tests"] += [
             {"gold": title, "first": a, "second": b} | _difference(human, scores[a], scores[b], seed)
             for a, b in combinations(scores, 2)
@@ -85,7 +85,7 @@ def similarity(
 
 def _explain_gaps(space: Space, row: Row, missed: Sequence[Rating]) -> None:
     vectors, place = space.vectors(), f"{row['gold']}, {row['space']}"
-    words = dict.fromkeys(word.label for each in missed for word in each[:2] if not rows_of(vectors, word))
+    words = dict.fromkeys(word.label for rating in missed for word in rating[:2] if not rows_of(vectors, word))
     if words:
         notes.info(f"{place}: unknown, too rare or with no context: {some(words, 6)}.")
     if row["pearson"] is None:

@@ -48,13 +48,13 @@ def _correlate(values: Array, method: str) -> Array:
     if method == "spearman":
         values = stats.rankdata(values, axis=-1)
     with _quietly():
-        return np.array([stats.pearsonr(values[0], each, axis=-1).statistic for each in values[1:]])
+        return np.array([stats.pearsonr(values[0], other, axis=-1).statistic for other in values[1:]])
 
 
 def _resampled(values: Array, method: str, rng: np.random.Generator) -> Array:
     size = values.shape[1]
     draws = (rng.integers(size, size=(_BATCH, size)) for _ in range(RESAMPLES // _BATCH))
-    return np.concatenate([_correlate(values[:, each], method) for each in draws], axis=-1)
+    return np.concatenate([_correlate(values[:, draw], method) for draw in draws], axis=-1)
 
 
 def _interval(resampled: Array) -> tuple[float | None, float | None]:
@@ -72,7 +72,7 @@ def correlations(gold: Scores, scores: Scores, *, seed: int = 0) -> Row:
         return row | dict.fromkeys(names)
     with _quietly():
         pearson = stats.pearsonr(*values)
-        figures = [finite(each) for each in (pearson.statistic, *pearson.confidence_interval())]
+        figures = [finite(figure) for figure in (pearson.statistic, *pearson.confidence_interval())]
     figures.append(finite(_correlate(values, "spearman")[0]))
     figures += _interval(_resampled(values, "spearman", np.random.default_rng(seed)))
     return row | dict(zip(names, figures, strict=True))
@@ -85,12 +85,12 @@ def paired_bootstrap(*sets: tuple[Scores, Scores, Scores], method: str = "spearm
     belong to the `difference`, with each set resampled on its own.
     """
     check_choice("method", method, ("pearson", "spearman"))
-    arrays, rng = [complete(*each) for each in sets], np.random.default_rng(seed)
-    row: Row = {"covered": sum(each.shape[1] for each in arrays)}
-    if not arrays or any(each.shape[1] < 3 or not np.ptp(each, axis=1).all() for each in arrays):
+    arrays, rng = [complete(*lists) for lists in sets], np.random.default_rng(seed)
+    row: Row = {"covered": sum(values.shape[1] for values in arrays)}
+    if not arrays or any(values.shape[1] < 3 or not np.ptp(values, axis=1).all() for values in arrays):
         return row | dict.fromkeys(("first", "second", "difference", "low", "high", "p"))
-    first, second = np.mean([_correlate(each, method) for each in arrays], axis=0).tolist()
-    differences = np.subtract(*np.mean([_resampled(each, method, rng) for each in arrays], axis=0))
+    first, second = np.mean([_correlate(values, method) for values in arrays], axis=0).tolist()
+    differences = np.subtract(*np.mean([_resampled(values, method, rng) for values in arrays], axis=0))
     differences = differences[np.isfinite(differences)]
     low, high = _interval(differences)
     rarer = int(min((differences <= _ROUNDING).sum(), (differences >= -_ROUNDING).sum()))

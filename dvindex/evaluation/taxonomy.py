@@ -21,8 +21,8 @@ class Taxonomy:
         self.senses = {word: wordnet.senses(word, pos) for word in self.counts}
         listed = dict.fromkeys(sense for own in self.senses.values() for sense in own)
         number = {sense: i for i, sense in enumerate(listed)}
-        self._numbers = {word: np.array([number[each] for each in own]) for word, own in self.senses.items()}
-        chains = [[number.setdefault(each, len(number)) for each in wordnet.ancestors(sense)] for sense in listed]
+        self._numbers = {word: np.array([number[sense] for sense in own]) for word, own in self.senses.items()}
+        chains = [[number.setdefault(above, len(number)) for above in wordnet.ancestors(sense)] for sense in listed]
         # Rows are padded with the last number, a root above everything, which has no information.
         self._ancestors = np.full((len(chains), max(map(len, chains), default=0) + 1), len(number), np.int32)
         for row, chain in zip(self._ancestors, chains, strict=True):
@@ -35,12 +35,12 @@ class Taxonomy:
 
     def similarities(self, word: str, others: Sequence[str]) -> Array:
         """Equations 18 to 20: each sense of the word (rows) with the closest sense of each other word."""
-        groups = [self._numbers[each] for each in others]
+        groups = [self._numbers[other] for other in others]
         theirs, information = np.concatenate(groups), self._information
         above, rows = self._ancestors[theirs], []
         for sense in self._numbers[word]:
             shared = np.zeros(len(information))
             shared[self._ancestors[sense]] = information[self._ancestors[sense]]
             rows.append(information[sense] + information[theirs] - 2 * shared.take(above).max(axis=1))
-        starts = offsets(np.array([len(each) for each in groups]))[:-1]
+        starts = offsets(np.array([len(group) for group in groups]))[:-1]
         return 1 / np.maximum(np.minimum.reduceat(np.array(rows), starts, axis=1), _LEAST_DISTANCE)

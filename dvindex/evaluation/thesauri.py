@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any
 
 from dvindex.api.space import Space
-from dvindex.core.errors import DvindexError, notes, some
+from dvindex.core.errors import DvindexError, notes, parameter, some
 from dvindex.core.files import StrPath
 from dvindex.core.text import Word, normalise
 from dvindex.core.userfiles import read_words
@@ -34,27 +34,24 @@ class _Judge:
 
     def _ancestors(self, word: str) -> dict[Synset, int]:
         if word not in self._above:
-            found = (
-                each for sense in self.wordnet.senses(word, self.pos) for each in self.wordnet.ancestors(sense).items()
-            )
-            self._above[word] = dict(sorted(found, key=lambda each: -each[1]))  # the fewest links win
+            self._above[word] = {}
+            fewest = self._above[word]
+            for sense in self.wordnet.senses(word, self.pos):
+                for ancestor, links in self.wordnet.ancestors(sense).items():
+                    fewest[ancestor] = min(links, fewest.get(ancestor, links))
         return self._above[word]
 
     def verdicts(self, word: str, neighbours: Iterable[str]) -> list[Row]:
-        antonyms, own, most = (
-            self.wordnet.antonyms(word, self.pos),
-            self._ancestors(word),
-            _MOST_LINKS[self.pos],
-        )
+        antonyms, own, most = self.wordnet.antonyms(word, self.pos), self._ancestors(word), _MOST_LINKS[self.pos]
         rows = []
         for neighbour in neighbours:
             theirs = self._ancestors(neighbour)
-            links = min((own[each] + theirs[each] for each in own.keys() & theirs.keys()), default=math.inf)
+            links = min((own[sense] + theirs[sense] for sense in own.keys() & theirs.keys()), default=math.inf)
             links = 0 if neighbour in antonyms else links
             row: Row = {name: links == i for i, name in enumerate(_LEVELS[: most + 1])}
             row["wordnet"] = links <= most
             if self.roget:
-                a, b = (self.roget.get((each, self.pos)) or self.roget.get((each, None)) for each in (word, neighbour))
+                a, b = (self.roget.get((term, self.pos)) or self.roget.get((term, None)) for term in (word, neighbour))
                 row["roget_head"] = bool(a and b and a.heads & b.heads)
                 row["roget"] = row["roget_head"] or bool(a and b and a.sections & b.sections)
             rows.append(row | {"total": row["wordnet"] or row.get("roget", False)})
@@ -72,10 +69,10 @@ def thesaurus(
     """
     tags, sizes = [wordnet_pos(pos)] if pos else WITH_TAXONOMY, sorted(set(sizes or _SIZES))
     places = read_roget(roget) if roget else {}
-    listed = None if words is None else [Word.parse(each) for each in read_words(words)]
+    listed = None if words is None else [Word.parse(word) for word in read_words(words)]
     named, wordnet = named_spaces(index, spaces, weighting), load_wordnet()
     if not places:
-        notes.info("Only WordNet is asked. Give --roget FILE to ask Roget's Thesaurus too.")
+        notes.info(f"Only WordNet is asked. Give {parameter('roget', 'FILE')} to ask Roget's Thesaurus too.")
     report = Report([], tests=[], words=[])
     for tag in tags:
         counts = wordnet.known(frequencies(index, tag), tag)
@@ -88,10 +85,9 @@ def thesaurus(
         models = [(name, _judged(space, judge, chosen, counts, sizes[-1])) for name, space in named.items()]
         # Chance is judged on the words that could have been neighbours.
         lexicons = [space.vectors().lexicon for space in named.values()]
-        pool = [word for word in counts if any(each.entries(word, tag) for each in lexicons)]
-        drawn = {
-            word: [each for each in rng.sample(pool, min(len(pool), sizes[-1] + 1)) if each != word] for word in chosen
-        }
+        pool = [word for word in counts if any(lexicon.entries(word, tag) for lexicon in lexicons)]
+        most = min(len(pool), sizes[-1] + 1)
+        drawn = {word: [other for other in rng.sample(pool, most) if other != word] for word in chosen}
         models.append(("random", {word: judge.verdicts(word, own) for word, own in drawn.items() if own}))
         for size in sizes:
             _summarise(report, {"pos": tag, "neighbours": size}, chosen, models)
@@ -107,7 +103,7 @@ def _of_like_frequency(counts: Mapping[str, int], tokens: int, n: int) -> list[s
 
 
 def _among(listed: Sequence[Word], counts: Mapping[str, int], pos: str) -> list[str]:
-    words = dict.fromkeys(normalise(each) for each in listed if each.pos in (None, pos))
+    words = dict.fromkeys(normalise(word) for word in listed if word.pos in (None, pos))
     if missing := [word for word in words if word not in counts]:
         notes.warning(f"Left out, as not a {pos.lower()} in both WordNet and the corpus: {some(missing, 10)}.")
     return [word for word in words if word in counts]
@@ -116,7 +112,7 @@ def _among(listed: Sequence[Word], counts: Mapping[str, int], pos: str) -> list[
 def _judged(space: Space, judge: _Judge, words: Sequence[str], among: Iterable[str], n: int) -> Judged:
     judged = {}
     for word, found in nearest(space, words, among, judge.pos, n).items():
-        neighbours = [each for each, _ in found]
+        neighbours = [other for other, _ in found]
         judged[word] = [
             verdict | {"iaf": space.shared_contexts(Word(word, judge.pos), Word(neighbour, judge.pos))}
             for neighbour, verdict in zip(neighbours, judge.verdicts(word, neighbours), strict=True)
@@ -125,7 +121,7 @@ def _judged(space: Space, judge: _Judge, words: Sequence[str], among: Iterable[s
 
 
 def _rates(verdicts: Sequence[Row]) -> Row:
-    return {name: mean([each[name] for each in verdicts if name in each]) for name in _FIGURES}
+    return {name: mean([verdict[name] for verdict in verdicts if name in verdict]) for name in _FIGURES}
 
 
 def _summarise(report: Report, labels: Row, words: Sequence[str], models: Sequence[tuple[str, Judged]]) -> None:
@@ -140,6 +136,6 @@ def _summarise(report: Report, labels: Row, words: Sequence[str], models: Sequen
     for (first, a), (second, b) in combinations(by_word[:-1], 2):
         row = labels | {"first": first, "second": second}
         for figure in ("wordnet", "total"):
-            test = paired_t([each[figure] for each in a], [each[figure] for each in b])
+            test = paired_t([rates[figure] for rates in a], [rates[figure] for rates in b])
             row |= {f"{figure}_{name}": value for name, value in test.items()}
         report.details["tests"].append(row)

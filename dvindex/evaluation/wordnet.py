@@ -56,7 +56,7 @@ class WordNet:
         return list(dict.fromkeys(lemma.synset() for lemma in self._lemmas(word, pos)))
 
     def antonyms(self, word: str, pos: str) -> set[str]:
-        found = (each.name() for lemma in self._lemmas(word, pos) for each in lemma.antonyms())
+        found = (antonym.name() for lemma in self._lemmas(word, pos) for antonym in lemma.antonyms())
         return {name.lower().replace("_", " ") for name in found}
 
     def ancestors(self, sense: Synset) -> dict[Synset, int]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,31 +14,37 @@ lazy import scipy.io
 
 from dvindex.core.arrays import slices
 from dvindex.core.columns import flat, join, matches, packed, strings
-from dvindex.core.errors import DvindexError, notes
-from dvindex.core.files import replacing
+from dvindex.core.errors import DvindexError, UsageError, notes, parameter
+from dvindex.core.files import Needed, check_outputs, replacing
 from dvindex.core.spreadsheet import write_csv
-from dvindex.vectors.companions import (
-    LABELS,
-    Record,
-    drop_what_was_set_aside,
-    record_path,
-    set_labels_aside,
-    write_record,
-)
+from dvindex.vectors.companions import Record, companions
 from dvindex.vectors.matrix import Matrix
 
 MAX_DENSE_CELLS = 250_000_000
 _CHUNK_CELLS = 2_000_000
 
 
-def _write_tsv(path: Path, tables: Iterable[pa.Table], _record: Record | None = None) -> None:
-    """Exact text with no quoting: words hold no tabs or line breaks."""
+def _tsv_cells(column: pa.ChunkedArray) -> pa.Array:
+    """Quoted only where a CSV reader would otherwise misread them."""
+    cells = flat(pc.fill_null(pc.cast(column, pa.string()), ""))
+    if pa.types.is_primitive(column.type):
+        return cells
+    special = pc.match_substring_regex(cells, '["\t\r\n]')
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells.filter(special), '"', '""'), '"', "")
+    return pc.replace_with_mask(cells, special, quoted)
+
+
+def _tsv(tables: Iterable[pa.Table]) -> Iterator[bytes | memoryview]:
+    for index, table in enumerate(tables):
+        if not index:
+            yield "\t".join(table.column_names).encode() + b"\n"
+        lines = join(pc.binary_join_element_wise(*map(_tsv_cells, table.columns), "\t"), "\n")
+        yield packed("text", lines)["text_bytes"].data
+
+
+def _write_tsv(path: Path, tables: Iterable[pa.Table], _record: Record) -> None:
     with path.open("wb") as file:
-        for index, table in enumerate(tables):
-            if not index:
-                file.write("\t".join(table.column_names).encode() + b"\n")
-            cells = [pc.fill_null(pc.cast(column, pa.string()), "") for column in table.columns]
-            file.write(packed("text", join(pc.binary_join_element_wise(*cells, "\t"), "\n"))["text_bytes"].data)
+        file.writelines(_tsv(tables))
 
 
 def _write_parquet(path: Path, tables: Iterable[pa.Table], record: Record) -> None:
@@ -101,9 +108,19 @@ def _write_word2vec(path: Path, matrix: Matrix, binary: bool) -> None:
                 file.write(packed("text", join(keys[part], " ", numbers, "\n"))["text_bytes"].data)
 
 
-def _without_zero_rows(matrix: Matrix) -> Matrix:
-    """gensim would divide by a zero vector's length."""
+def _for_word2vec(matrix: Matrix) -> Matrix:
+    """Without rows of zeros, since gensim would divide by their length."""
+    if "sentence_id" in matrix.row_table.column_names:
+        raise UsageError(
+            "The word2vec formats have no room for sentences. Export occurrences as .npz, .mtx, .parquet or .tsv."
+        )
     filled = np.flatnonzero(np.diff(matrix.values.indptr))
+    rows, columns = len(filled), matrix.values.shape[1]
+    if rows * columns > MAX_DENSE_CELLS:
+        raise DvindexError(
+            f"word2vec files are dense: {rows:,} × {columns:,} cells would take {rows * columns * 4 / 1e9:,.1f} GB "
+            f"(the limit is {MAX_DENSE_CELLS:,} cells). Give {parameter('svd', 300)}, or export .npz."
+        )
     if empty := len(matrix.row_table) - len(filled):
         notes.warning(
             f"{empty:,} words are left out, since their vectors are all zero. More dimensions would keep more."
@@ -121,55 +138,42 @@ def _write_mtx(path: Path, matrix: Matrix) -> None:
         scipy.io.mmwrite(file, matrix.values, symmetry="general")
 
 
-_LABELLED_BESIDE: dict[str, Callable[[Path, Matrix], None]] = {".npz": _write_npz, ".mtx": _write_mtx}
+_LABELLED_BESIDE = {".npz": _write_npz, ".mtx": _write_mtx}
 _WORD2VEC = {".txt": False, ".vec": False, ".w2v": False, ".bin": True}
 
 
-def check_target(path: Path, is_needed: Callable[[Path], bool], table_only: bool = False) -> None:
+def check_target(path: Path, needed: Needed, table_only: bool = False) -> None:
     """Refuse before any work is done."""
     suffixes = [*_TABLE_WRITERS] if table_only else [*_LABELLED_BESIDE, *_TABLE_WRITERS, *_WORD2VEC]
     if path.suffix.lower() not in suffixes:
-        raise DvindexError(f"The suffix of {path} picks the format. Choose from: {', '.join(suffixes)}.")
-    if is_needed(path.resolve()):
-        raise DvindexError(f"{path} is the index or a file of its corpus. Choose another name.")
+        raise UsageError(f"The suffix of {path} picks the format. Choose from: {', '.join(suffixes)}.")
+    check_outputs(path, needed=needed)
 
 
-def write_table(path: Path, tables: Iterable[pa.Table], record: Record) -> list[Path]:
-    paths, record = [path, record_path(path)], record | {"file": path.name}
-    with replacing(*paths) as drafts:
-        _TABLE_WRITERS[path.suffix.lower()](drafts[0], tables, record)
-        write_record(drafts[1], record)
-    drop_what_was_set_aside(path, paths)
-    return paths
+def _write(path: Path, write: Callable[[Path], None], beside: dict[Path, bytes], needed: Needed) -> list[Path]:
+    with replacing(path, *beside, needed=needed) as (draft, *others):
+        write(draft)
+        for other, content in zip(others, beside.values(), strict=True):
+            other.write_bytes(content)
+    return [path, *beside]
 
 
-def write_matrix(path: Path, matrix: Matrix, record: Record) -> list[Path]:
-    if path.suffix.lower() in _WORD2VEC:
-        matrix = _without_zero_rows(matrix)
-    suffix, (rows, columns) = path.suffix.lower(), matrix.values.shape
+def write_table(path: Path, tables: Iterable[pa.Table], record: Record, needed: Needed) -> list[Path]:
+    write, record = _TABLE_WRITERS[path.suffix.lower()], record | {"file": path.name}
+    return _write(path, lambda draft: write(draft, tables, record), companions(path, record, {}), needed)
+
+
+def write_matrix(path: Path, matrix: Matrix, record: Record, needed: Needed) -> list[Path]:
+    suffix = path.suffix.lower()
+    if suffix in _WORD2VEC:
+        matrix = _for_word2vec(matrix)
+    rows, columns = matrix.values.shape
     record = record | {"file": path.name, "rows": rows, "columns": columns, "cells": int(matrix.values.nnz)}
     if suffix in _TABLE_WRITERS:
-        return write_table(path, _triples(matrix), record)
-    if suffix in _WORD2VEC and "sentence_id" in matrix.row_table.column_names:
-        raise DvindexError(
-            "The word2vec formats have no room for sentences. Export occurrences as .npz, .mtx, .parquet or .tsv."
-        )
-    if suffix in _WORD2VEC and rows * columns > MAX_DENSE_CELLS:
-        raise DvindexError(
-            f"word2vec files are dense: {rows:,} × {columns:,} cells would take {rows * columns * 4 / 1e9:,.1f} GB "
-            f"(the limit is {MAX_DENSE_CELLS:,} cells). Give --svd 300, or export .npz."
-        )
-    labels = LABELS if suffix in _LABELLED_BESIDE else ()
-    paths = [path, record_path(path), *map(path.with_suffix, labels)]
-    for other in map(path.with_suffix, _LABELLED_BESIDE.keys() - {suffix} if labels else ()):
-        set_labels_aside(other)
-    with replacing(*paths) as drafts:
-        if labels:
-            _LABELLED_BESIDE[suffix](drafts[0], matrix)
-            _write_tsv(drafts[2], [matrix.row_table])
-            _write_tsv(drafts[3], [matrix.column_table])
-        else:
-            _write_word2vec(drafts[0], matrix, binary=_WORD2VEC[suffix])
-        write_record(drafts[1], record)
-    drop_what_was_set_aside(path, paths)
-    return paths
+        return write_table(path, _triples(matrix), record, needed)
+    if suffix in _WORD2VEC:
+        write, labels = partial(_write_word2vec, matrix=matrix, binary=_WORD2VEC[suffix]), {}
+    else:
+        write = partial(_LABELLED_BESIDE[suffix], matrix=matrix)
+        labels = {"rows": b"".join(_tsv([matrix.row_table])), "columns": b"".join(_tsv([matrix.column_table]))}
+    return _write(path, write, companions(path, record, labels), needed)

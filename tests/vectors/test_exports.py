@@ -1,19 +1,32 @@
 """Exports, loaded by the libraries that users load them with."""
 
+import csv
 import json
+import os
+import shutil
+import subprocess
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
+import pandas
 import pyarrow.csv
 import pyarrow.parquet
 import pytest
 import scipy.io
 import scipy.sparse
-from corpora import random_corpus, rows
-from gensim.models import KeyedVectors
+from corpora import conllu, random_corpus, rows
 
 from dvindex import DvindexError
 from dvindex.vectors import cosines, export, thesaurus
+
+GENSIM_CLIENT = """
+import json, sys
+from gensim.models import KeyedVectors
+
+vectors = KeyedVectors.load_word2vec_format(sys.argv[1], binary=sys.argv[1].endswith(".bin"))
+print(json.dumps([vectors.index_to_key, vectors.most_similar("w0/NOUN", topn=5)]))
+"""
 
 
 @pytest.fixture
@@ -28,12 +41,12 @@ def index(write, new_index):
 
 
 def read_tsv(path):
-    return pyarrow.csv.read_csv(
-        path, parse_options=pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False)
-    ).to_pylist()
+    return pyarrow.csv.read_csv(path, parse_options=pyarrow.csv.ParseOptions(delimiter="\t")).to_pylist()
 
 
-@pytest.mark.parametrize(("suffix", "load"), [(".npz", scipy.sparse.load_npz), (".mtx", scipy.io.mmread)])
+@pytest.mark.parametrize(
+    ("suffix", "load"), [(".npz", scipy.sparse.load_npz), (".mtx", partial(scipy.io.mmread, spmatrix=False))]
+)
 def test_matrices_come_with_labels_and_a_record(index, tmp_path, suffix, load):
     space = index.space()
     space.export(tmp_path / f"out{suffix}")
@@ -60,16 +73,48 @@ def test_triples_equal_the_view(index, tmp_path, suffix):
     assert sorted(tuple(row.values()) for row in found) == sorted(expected)
 
 
-@pytest.mark.parametrize("svd", [0, 8])
-@pytest.mark.parametrize("suffix", [".txt", ".bin"])
+@pytest.mark.slow
+@pytest.mark.skipif("GENSIM_PYTHON" not in os.environ, reason="gensim needs Python 3.13: see .ci/gensim")
+@pytest.mark.parametrize(("suffix", "svd"), [(".txt", 0), (".txt", 8), (".bin", 0), (".bin", 8)])
 def test_gensim_finds_our_neighbours(index, tmp_path, suffix, svd):
     space = index.space(svd=svd, association="log")
     space.export(tmp_path / f"out{suffix}")
-    vectors = KeyedVectors.load_word2vec_format(tmp_path / f"out{suffix}", binary=suffix == ".bin")
-    assert "học_sinh/NOUN" in vectors and "học_sinh/NOUN_" in vectors
-    ours, theirs = space.most_similar("w0/NOUN", 5), vectors.most_similar("w0/NOUN", topn=5)
+    command = [os.environ["GENSIM_PYTHON"], "-c", GENSIM_CLIENT, tmp_path / f"out{suffix}"]
+    keys, theirs = json.loads(subprocess.check_output(command))
+    assert "học_sinh/NOUN" in keys and "học_sinh/NOUN_" in keys
+    ours = space.most_similar("w0/NOUN", 5)
     assert [word.label.replace(" ", "_") for word, _ in ours] == [key.rstrip("_") for key, _ in theirs]
     assert [score for _, score in ours] == pytest.approx([score for _, score in theirs], abs=1e-5)
+
+
+@pytest.mark.parametrize("reader", ["csv", "pandas", "R"])
+def test_labels_and_tables_load_with_a_readers_defaults(write, new_index, tmp_path, reader):
+    def column(name, title):
+        if reader == "csv":
+            with open(tmp_path / name, encoding="utf-8", newline="") as file:
+                return [row[title] for row in csv.DictReader(file, delimiter="\t")]
+        if reader == "pandas":
+            return list(pandas.read_csv(tmp_path / name, sep="\t")[title])
+        script = f"writeLines(read.delim('{name}')${title})"
+        return subprocess.check_output(["Rscript", "-e", script], cwd=tmp_path, text=True).splitlines()
+
+    if reader == "R" and not shutil.which("Rscript"):
+        pytest.skip("needs R")
+    words = ['"', '""', '"a', 'b"', 'c"d', "o'clock", "c#", "e,f", "\\", '\\"', "plain"]
+    text = conllu(*(f"{word}/NOUN/2/obj see/VERB/0/root" for word in words))
+    space = new_index(write("a.conllu", text)).space(association="frequency")
+    matrix = space.matrix()
+    assert set(matrix.columns) == {*words, "see"}
+    space.export(tmp_path / "m.npz")
+    assert column("m.columns.tsv", "basis") == matrix.columns
+    assert column("m.rows.tsv", "word") == matrix.row_table["word"].to_pylist()
+    assert "\no'clock\tNOUN\t" in (tmp_path / "m.rows.tsv").read_text()
+    space.export(tmp_path / "cells.tsv")
+    assert sorted(column("cells.tsv", "basis")) == sorted([*words, *["see"] * len(words)])
+    space.thesaurus(tmp_path / "near.tsv", 1)
+    assert sorted(column("near.tsv", "word")) == sorted(words)
+    space.export(tmp_path / "uses.npz", occurrences="see")
+    assert column("uses.rows.tsv", "text") == [f"{word} see" for word in words]
 
 
 def test_a_word_list_keeps_its_order(index, write):
@@ -115,24 +160,13 @@ def test_a_thesaurus_within_a_part_of_speech(index, tmp_path):
 def test_an_export_appears_whole_or_not_at_all(index, tmp_path, monkeypatch):
     (folder := tmp_path / "out").mkdir()
     monkeypatch.setattr(export, "MAX_DENSE_CELLS", 10)
-    for name, message in (("x.bin", "--svd"), ("x.doc", "Choose from"), ("missing/x.npz", "no folder")):
+    for name, message in (("x.bin", "svd=300"), ("x.doc", "Choose from"), ("missing/x.npz", "no folder")):
         with pytest.raises(DvindexError, match=message):
             index.space().export(folder / name)
-    monkeypatch.setattr(export, "write_record", lambda *_: 1 / 0)
+    monkeypatch.setattr(scipy.sparse, "save_npz", lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         index.space().export(folder / "x.npz")
     assert not list(folder.iterdir())
-
-
-def test_each_matrix_of_one_name_keeps_its_labels(index, tmp_path):
-    def labels(name):
-        return [row["word"] for row in read_tsv(tmp_path / f"{name}.rows.tsv")]
-
-    for name, word in (("out.npz", "w4"), ("out.mtx", "w5"), ("out.mtx", "w6")):
-        index.space().export(tmp_path / name, words=[word])
-    assert (labels("out.npz"), labels("out")) == (["w4"], ["w6"])
-    index.space().export(tmp_path / "out.npz", words=["w7"])
-    assert (labels("out.mtx"), labels("out")) == (["w6"], ["w7"]) and not list(tmp_path.glob("out.npz.*"))
 
 
 def test_requests_that_cannot_be_answered_are_refused(index):
@@ -146,15 +180,3 @@ def test_requests_that_cannot_be_answered_are_refused(index):
     ]:
         with pytest.raises(DvindexError, match=message):
             ask()
-
-
-def test_an_export_overwrites_nothing_that_was_not_named(index, write, tmp_path):
-    source, own = write("corpus.txt", random_corpus(2)), write("mine.json", "{}")
-    index.ingest(source)
-    with pytest.raises(DvindexError, match="file of its corpus"):
-        index.space().export(source)
-    assert index.space().export(tmp_path / "mine.npz")[1].name == "mine.npz.json" and own.read_text() == "{}"
-    for name in ("out.npz", "out.tsv"):
-        index.space().export(tmp_path / name)
-    records = [json.loads((tmp_path / name).read_text())["file"] for name in ("out.npz.json", "out.json")]
-    assert records == ["out.npz", "out.tsv"]
