@@ -48,7 +48,7 @@ def _present(
     index: OpenIndex, inputs: Sequence[object], columns: Sequence[str] = (),
 ) -> None:  # fmt: skip
     """Refuse a wrong table or picture before the experiment, which may take minutes."""
-    if table:
+    if table is not None:
         check_choice("table", table, _TABLES[name])
     needed = needed_files(index.database, *inputs) if plot else {}
     if plot:

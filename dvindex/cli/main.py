@@ -99,7 +99,7 @@ def run(arguments: list[str]) -> int:
     notes.setLevel(logging.INFO)
     try:
         if odd := [argument for argument in arguments if re.search("[\ud800-\udfff]", argument)]:
-            raise DvindexError(f"The argument {odd[0]!r} is not UTF-8 text.")
+            raise UsageError(f"The argument {odd[0]!r} is not UTF-8 text.")
         build_app(arguments[0] if arguments else None)(arguments, prog_name="dvindex")
     except SystemExit as stop:
         return int(stop.code or 0)

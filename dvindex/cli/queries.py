@@ -52,6 +52,8 @@ def compare(
     words, spaces = words or [], list(dict.fromkeys(spaces or ["default"]))
     if len(words) != (0 if pairs else 2) or (why and (pairs or len(spaces) > 1)):
         raise typer.BadParameter("give two words or --pairs FILE; --why takes two words and one space")
+    if columns is not None and not pairs:
+        raise typer.BadParameter("--columns belongs to --pairs FILE")
     if pairs:
         output.rows(
             index.compare_pairs(pairs, spaces, pos=pos, columns=columns.split(",") if columns else None, **weighting)

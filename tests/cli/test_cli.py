@@ -56,6 +56,40 @@ def test_exit_statuses(cli, db, tmp_path):
     assert not (tmp_path / "none").exists()
 
 
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("similar DB w0 --association tfidf", "Choose from"),
+        ("similar DB w0 --smoothing 3", "--smoothing must be between"),
+        ("similar DB w0 --svd-skip 2", "--svd-skip needs --svd N."),
+        ("similar DB w0 --svd 5 --similarity lin", "Use --similarity cosine."),
+        ("compare DB w0 w1 --columns a,b", "belongs to --pairs"),
+        ("export DB out.doc", "Choose from"),
+        ("export DB out.npz --words list --occurrences w0", "--words or --occurrences"),
+        ("export DB out.bin --occurrences w0", "no room for sentences"),
+        ("space add DB x --context window:0", "window:N"),
+        ("space add DB x --context=", "Choose from"),
+        ("space add DB x --context medium --graph parsed", "--graph canonical"),
+        ("space add DB x --context direct --templates t.txt", "--context or --templates"),
+        ("eval senses DB --sample 2", "at most 1"),
+        ("eval grid DB gold.tsv --vary svd=many", "whole numbers"),
+        ("eval grid DB gold.tsv --vary colour=red", "Choose from"),
+        ("eval similarity DB gold.tsv --plot x.gif", "Choose from"),
+    ],
+)
+def test_a_wrong_option_value_exits_with_2(cli, db, write, monkeypatch, command, message):
+    monkeypatch.chdir(write("gold.tsv", "w0\tw1\t1\n").parent)
+    outcome = cli(*command.replace("DB", db.name).split())
+    assert (outcome.status, message in outcome.err) == (2, True), outcome
+
+
+def test_help_loads_neither_duckdb_nor_numpy():
+    code = "import sys; from dvindex.cli.main import run; run(['--help']); run(['similar', '--help'])"
+    code += "; print(sys.modules.keys() & {'duckdb', 'numpy'})"
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert "local-cosine" in printed and printed.endswith("set()\n")
+
+
 def test_every_query_answers_in_json_and_as_a_table(cli, db):
     for genre in ("news", "fiction"):
         assert cli("space", "add", db, genre, "--where", f"genre={genre}").status == 0
