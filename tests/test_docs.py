@@ -17,7 +17,7 @@ from dvindex.core.measures import MEASURES
 from dvindex.core.similarities import SIMILARITIES
 from dvindex.counting.presets import presets
 from dvindex.grammar.scheme import load
-from dvindex.readers.options import FORMAT_NAMES
+from dvindex.readers.formats import FORMATS
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = files("dvindex") / "sample" / "sample.conllu"
@@ -77,7 +77,7 @@ def test_every_command_is_documented_and_shows_an_example(cli):
     ("name", "terms"),
     [
         ("spaces", [*presets(), *MEASURES, *SIMILARITIES]),
-        ("formats", FORMAT_NAMES),
+        ("formats", FORMATS),
         (
             "python",
             [

@@ -23,6 +23,7 @@ lazy from dvindex.counting.presets import define, presets
 lazy from dvindex.ingest.merge import merge_indexes
 lazy from dvindex.ingest.plan import Progress
 lazy from dvindex.ingest.remove import remove_paths
+lazy from dvindex.ingest.report import FileReport
 lazy from dvindex.ingest.start import ingest, make_request
 lazy from dvindex.ingest.update import Update
 lazy from dvindex.ingest.upkeep import check_index, compact_index
@@ -79,7 +80,7 @@ class Index(Desk):
         cluster: Any = None,
         progress: Progress | None = None,
         **read_options: Any,
-    ) -> list[Row]:
+    ) -> list[FileReport]:
         """Add or update files, folders, `-` or an iterable of spaCy Docs, and return a row for each file.
 
         The read options are format, columns, sentence_tag, scheme, encoding, parser and skip_invalid.
@@ -89,11 +90,11 @@ class Index(Desk):
         request.stream_name, request.cluster, request.progress = name, cluster, progress
         return ingest(self.database, request, preset)
 
-    def remove(self, *paths: StrPath) -> list[Row]:
+    def remove(self, *paths: StrPath | Iterable[StrPath]) -> list[FileReport]:
         """Take files or folders out, whether or not they are still on disk."""
         return self._writable().write(lambda connection: remove_paths(Update(self.database, connection), paths))
 
-    def merge(self, *others: StrPath) -> list[Row]:
+    def merge(self, *others: StrPath) -> list[FileReport]:
         """Add the sources and spaces of other indexes, without reading their files again."""
         return merge_indexes(self._writable(), [Index(other, wait=self.database.wait).database for other in others])
 

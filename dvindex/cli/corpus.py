@@ -8,11 +8,11 @@ import typer
 from typer import Argument, Option
 
 from dvindex.cli.options import OpenIndex
-from dvindex.cli.output import Output, printable, short_path
+from dvindex.cli.output import Output, as_option, printable, short_path
 from dvindex.cli.progress import progress_bar
 from dvindex.cli.spaces import SPACE_COLUMNS
-from dvindex.core.errors import DvindexError, notes
-lazy from dvindex.ingest.report import IngestError
+from dvindex.core.errors import DvindexError, notes, worded
+lazy from dvindex.ingest.report import FileReport, IngestError
 
 Paths = Annotated[list[str], Argument(metavar="PATH", show_default=False)]
 _SIZES = ("format", "scheme", "sentences", "tokens")
@@ -32,7 +32,8 @@ def _files(rows: list[dict[str, Any]], output: Output, columns: tuple[str, ...])
         output.rows(rows, columns)
 
 
-def _report(rows: list[dict[str, Any]], output: Output) -> None:
+def _report(report: list[FileReport], output: Output) -> None:
+    rows: list[dict[str, Any]] = [{**row, "note": row["note"] and worded(row["note"], as_option)} for row in report]
     noted = [row for row in rows if row["note"] and row["status"] != "refused"]
     for row in noted[:_LISTED]:
         notes.info(f"{short_path(row['path'])}: {row['note']}.")

@@ -26,8 +26,19 @@ def worded(message: object, spell: Spelling = as_keyword) -> str:
     """An error, a note or a text, with its parameters spelt out."""
     if isinstance(message, logging.LogRecord):
         message = getattr(message, "marked", None) or message.getMessage()
-    text = message.message if isinstance(message, DvindexError) else str(message)
+    text = message.message if isinstance(message, DvindexError | Worded) else str(message)
     return _MARKED.sub(lambda found: spell(found[1], found[2]), text)
+
+
+class Worded(str):
+    """A text for a result's row. It names parameters as Python does, and `worded` can still spell them another way."""
+
+    message: str
+
+    def __new__(cls, message: str) -> Worded:
+        text = super().__new__(cls, worded(message))
+        text.message = message
+        return text
 
 
 def _word_note(record: logging.LogRecord) -> bool:

@@ -79,6 +79,18 @@ class Reader(Protocol):
         """Read a block that ends in a line feed. Files begin at the lines `firsts`, after an empty line."""
 
 
+class SignedReader(Reader, Protocol):
+    """The reader of a format that does not have a word a line."""
+
+    @property
+    def signature(self) -> str:
+        """A regular expression that is found in the opening lines of its files alone."""
+
+    @property
+    def expected(self) -> str:
+        """What to tell a user who names this format for a file without the signature."""
+
+
 def on_cycles(head: Array) -> Array:
     """The words that are their own ancestors, words that point to themselves aside."""
     end = follow(head)

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -15,7 +16,8 @@ from dvindex.core.errors import InputError
 from dvindex.core.files import StrPath
 
 MAX_BYTES = 200 << 20
-_SEPARATORS = "\t;,| "
+_SEPARATORS = "\t;,|"
+_COMMENT = re.compile(r"\s*(#(\s|#|$)|```)")
 
 
 class Row(NamedTuple):
@@ -71,18 +73,20 @@ def read_text(path: StrPath) -> str:
 def read_table(path: StrPath, names: Collection[str] = ()) -> UserTable:
     """Read rows split by tabs, semicolons, commas, bars or spaces, without titles, comments and empty rows.
 
-    The header is the first of the opening rows that holds one of `names`; there may be none.
+    The header is the first row after any titles, if that holds one of `names`.
     """
     text = re.sub(r"\Asep=.\n", "\n", read_text(path))
     known = set(map(_plain, names))
-    sample = "\n".join(text.split("\n", 200)[:200])
-    separator = max(_SEPARATORS, key=lambda each: _regularity(_split(sample, each, known), each))
+    separator = _separator(text)
     rows = _split(text, separator, known)
     for row, following in pairwise(rows):
         if re.fullmatch('"[^"]+', row.cells[-1]) and re.fullmatch('[^"]+"', following.cells[0]):
             raise InputError("a cell holds a line break. Take it out.", row.line, str(path))
     width = _usual_width(rows)
     start = next((i for i, row in enumerate(rows[:20]) if _is_header(row, known, width)), None)
+    # A row as wide as the header is no title, unless an empty line sets it off.
+    if start and len(rows[start - 1].cells) >= len(rows[start].cells) and rows[start - 1].line + 1 == rows[start].line:
+        start = None
     header = None if start is None else rows[start].cells
     if start is None:
         while len(rows[0].cells if rows else []) == 1 < width:
@@ -103,14 +107,20 @@ def read_words(words: StrPath | Iterable[str]) -> list[str]:
     if not isinstance(words, str | Path):
         return list(words)  # type: ignore[arg-type]
     names = ("word", "words", "lemma", "stopword", "stopwords")
-    text = read_text(words)
-    table = read_table(words, names)
-    if table.header and len(table.header) > 1 and re.search("[\t;,|]", text):
+    text = re.sub(r"(?m)[ \t]\|.*|^\|.+", "", read_text(words))  # comments, as Snowball's lists have them
+    rows = [row.cells for row in _split(text.replace(";", "\t").replace(",", "\t"), "\t", set())]
+    # A lone "word" on the first line could as well be a word, so it is kept.
+    titles = (_plain(cell) for cells in rows[:-1][:20] if len(cells) > 1 for cell in cells)
+    if not set(titles).isdisjoint(names) and (table := read_table(words, names)).header:
         word, pos = table.column(*names) or 0, table.column("pos")
         return ["/".join(filter(None, [cells[word], cells[pos] if pos is not None else ""])) for _, cells in table.rows]
-    # A lone "word" on the first line could as well be a word, so it is kept. Spaces belong to words.
-    rows = _split(text.replace(";", "\t").replace(",", "\t"), "\t", set())
-    return [cell for row in rows for cell in row.cells if cell and (cell == row.cells[0] or parse_number(cell) is None)]
+    # Spaces belong to words, unless they set off counts or the whole list is on one line.
+    counted = [re.fullmatch(r"(.+?) +\d[\d.]*|\d+ +(.+)", cells[0]) for cells in rows]
+    if 2 * sum(map(bool, counted)) > len(rows):
+        return [found[1] or found[2] if found else cells[0] for found, cells in zip(counted, rows, strict=True)]
+    if len(rows) == 1 == len(rows[0]):
+        return rows[0][0].split()
+    return [cell for cells in rows for cell in cells if cell and (len(cells) == 1 or parse_number(cell) is None)]
 
 
 def _plain(name: str) -> str:
@@ -140,8 +150,8 @@ def _split(text: str, separator: str, known: set[str]) -> list[Row]:
         cells = [cell.strip() for cell in next(reader, [])]
         while cells and not cells[-1]:
             cells.pop()
-        comment = re.match(r"\s*(#(\s|#|$)|```)", line) and not (len(cells) > 1 and _plain(cells[0]) in known)
-        if cells and not comment and line.strip(_SEPARATORS):
+        comment = _COMMENT.match(line) and not (len(cells) > 1 and _plain(cells[0]) in known)
+        if cells and not comment and line.strip(_SEPARATORS + " "):
             rows.append(Row(number, cells))
     return rows
 
@@ -151,10 +161,16 @@ def _usual_width(rows: list[Row]) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
-def _regularity(rows: list[Row], separator: str) -> tuple[bool, float]:
-    """How well a separator splits the rows. Spaces occur within cells, so they come last."""
-    share = sum(len(row.cells) > 1 for row in rows) / max(len(rows), 1)
-    if separator == " " or share < 0.5:
-        return False, share if share >= 0.5 else 0
-    numbers_split = separator == "," and all(re.search(r"\s-?\d+$", row.cells[0]) for row in rows[-3:])
-    return not numbers_split, 1 if share >= 0.5 and not numbers_split else 0
+def _separator(text: str) -> str:
+    """Spaces occur within cells, so they separate only where nothing else does."""
+    lines = [line[:1000] for line in text.split("\n", 200)[:200] if line.strip() and not _COMMENT.match(line)][:30]
+    if all(re.match(r"[^,;|\t]* -?\d+,\d", line) for line in lines if "," in line):
+        lines = [line.replace(",", ".") for line in lines]  # decimal commas
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    for titles in range(len(lines)):
+        with suppress(csv.Error):
+            found = sniffer.sniff("\n".join(lines[titles:]), _SEPARATORS).delimiter
+            if 2 * sum(found in line for line in lines) >= len(lines):
+                return found
+    return " "

@@ -193,9 +193,15 @@ class TemplateWalker:
                     yield Paths(columns[0], columns[1], columns[2], columns[3:])
 
     def _too_many_paths(self, sentence: int) -> InputError:
-        sentences, words = self.graph.batch.sentences, self.graph.batch.lengths[sentence]
-        cause = f"a sentence of {words:,} words is over the limit of {MAX_PATHS_PER_SENTENCE:,} paths a sentence"
-        return InputError(cause, sentences["line"][sentence].as_py() if "line" in sentences.column_names else None)
+        batch, words = self.graph.batch, self.graph.batch.lengths[sentence]
+        opening = " ".join(batch.types["form"].take(batch.type[batch.starts[sentence] :][: min(words, 8)]).to_pylist())
+        row = batch.sentences.slice(sentence, 1).to_pylist()[0]
+        stored = f" (sentence_id {row['sentence_id']} in the view `sentences`)" if "sentence_id" in row else ""
+        return InputError(
+            f"the sentence that begins {opening!r}{stored} has {words:,} words, "
+            f"and is over the limit of {MAX_PATHS_PER_SENTENCE:,} paths a sentence",
+            row.get("line"),
+        )
 
 
 def walker_for(graph: Graph) -> WindowWalker | TemplateWalker:

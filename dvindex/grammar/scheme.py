@@ -85,6 +85,8 @@ def load(source: str) -> Scheme:
 def _from_text(name: str, text: str) -> Scheme:
     try:
         data: dict[str, Any] = tomllib.loads(text)
+        if not data.keys() & {"extends", "labels", "rules", "tags"}:
+            raise DvindexError("it is empty. Give it [labels], [tags], [[rules]] or a scheme that it extends.")
         base = load(data.pop("extends", UNKNOWN))
         labels, rules, tags = data.pop("labels", {}), data.pop("rules", []), data.pop("tags", {})
         for label in [*labels, *(rule.get("becomes") for rule in rules)]:
@@ -118,7 +120,9 @@ def _evidence(relation: str) -> list[float]:
     if relation.lower() == "root":
         return [1 + 1e-5 * (load(name).root == relation) for name in RECOGNISED]
     schemes = map(load, RECOGNISED)
-    return [(each.known(relation) is not None) + 2e-5 * (each.capitals and relation.isupper()) for each in schemes]
+    return [
+        (scheme.known(relation) is not None) + 2e-5 * (scheme.capitals and relation.isupper()) for scheme in schemes
+    ]
 
 
 def recognise(parse: Parse, bounds: Array) -> list[str]:

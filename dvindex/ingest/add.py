@@ -1,10 +1,11 @@
 """An ingest: reading what has changed, and recording what became of each file."""
 
 import json
+import os
 import time
 from contextlib import closing
 
-from dvindex.core.errors import DvindexError, InputError, NotCorpusError, notes, some
+from dvindex.core.errors import DvindexError, InputError, NotCorpusError, Worded, notes, parameter, some
 from dvindex.counting.catalogue import default_preset, read_catalogue
 from dvindex.counting.definition import Definition
 from dvindex.counting.manage import add_space, drop_space
@@ -12,26 +13,27 @@ from dvindex.counting.presets import define
 from dvindex.grammar.scheme import UNKNOWN, load
 from dvindex.ingest.blocks import CountedBatch, Failed, Finished, Settings
 from dvindex.ingest.doubts import voice_doubts
-from dvindex.ingest.plan import Request, has_vanished
+from dvindex.ingest.moves import follow_moves
+from dvindex.ingest.plan import Request
 from dvindex.ingest.reading import FileGroup
-from dvindex.ingest.report import Row, outcome
+from dvindex.ingest.report import FileReport, outcome
 from dvindex.ingest.update import Update
 from dvindex.ingest.workers import Workers, workers_for
 from dvindex.ingest.writer import Incoming, Writer
-from dvindex.readers.discover import SourceFile
+from dvindex.readers.discover import Places, SourceFile, has_vanished, identity
 from dvindex.readers.options import ReadOptions
-from dvindex.store.database import Connection, Database, one
-from dvindex.store.ledger import Source
+from dvindex.store.database import Connection, Database
+from dvindex.store.ledger import Ledger, Source
 
 _COMMIT_SECONDS = 2.0  # the longest that a finished file waits for others to be written with
 
 
-def add_files(database: Database, request: Request, preset: str | None) -> tuple[list[Row], list[InputError]]:
+def add_files(database: Database, request: Request, preset: str | None) -> tuple[list[FileReport], list[InputError]]:
     definition = define(preset)
     if request.options.scheme:
         load(request.options.scheme)
 
-    def change(connection: Connection) -> tuple[list[Row], list[InputError]]:
+    def change(connection: Connection) -> tuple[list[FileReport], list[InputError]]:
         _ensure_default(connection, definition, chosen=preset is not None)
         ingest = _Ingest(database, connection, request, workers)
         return ingest.run(), ingest.errors
@@ -46,12 +48,14 @@ def add_files(database: Database, request: Request, preset: str | None) -> tuple
 def _ensure_default(connection: Connection, definition: Definition, chosen: bool) -> None:
     """An index gets its `default` space at its first ingest."""
     exists = "default" in read_catalogue(connection).spaces
-    empty = not one(connection, "SELECT count(*) FROM dv_sources")
-    if exists and chosen and default_preset(connection) != definition.preset:
+    if exists and not chosen:
+        return
+    empty = not Ledger(connection).sources
+    if exists and default_preset(connection) != definition.preset:
         if not empty:
             raise DvindexError(
-                f"--preset sets `default` in a new index, and this one has another. Add a space with: "
-                f"dvindex space add DB NAME --preset {definition.preset}"
+                f"{parameter('preset')} sets `default` in a new index, and this one has another. "
+                f"Use `space add` with {parameter('preset', definition.preset)} instead."
             )
         drop_space(connection, "default")
         exists = False
@@ -66,12 +70,16 @@ class _Ingest:
         self.update = Update(database, connection)
         self.ledger = self.update.ledger
         self.options = request.options.recorded()
-        self.rows: dict[str, Row] = {}
+        self.rows: dict[str, FileReport] = {}
         self.errors: list[InputError] = []
         self._again: list[SourceFile] = []
+        self._places = Places(self.ledger.paths)
 
-    def run(self) -> list[Row]:
+    def run(self) -> list[FileReport]:
         request, ledger = self.request, self.ledger
+        spellings = {file.path: self._places.other_spellings(file.path) for file in request.files if not file.is_stream}
+        ledger.rename({others[0]: path for path, others in spellings.items() if others and path not in ledger.paths})
+        moves = follow_moves(request, ledger)
         files = request.changed(ledger)
         reading = {file.path for file in files}
         unchanged = [file.path for file in request.files if file.path not in reading]
@@ -86,13 +94,30 @@ class _Ingest:
                 self._read(files, options)
                 files = self._again
         self._give_metadata(unchanged, [])
-        for path in request.vanished(ledger):
+        if pruned := request.to_prune(ledger):
+            self._commit()
+            request.check_mounted(pruned)
+        for path in pruned:
             self.rows[path] = outcome(path, "pruned", ledger.source_at(path))
             ledger.unname(path)
-        self.update.commit()
+        self._commit()
+        for old, path in moves.items():
+            self._amend(path, {"unchanged": "moved", "updated": "moved"}, f"was {old}")
         request.metadata.warn_of_unused_rows()
+        request.warn_of_vanished(
+            ledger, anywhere=any(row["status"] in ("added", "moved") for row in self.rows.values())
+        )
         self._warn_of_unknown_schemes()
         return list(self.rows.values())
+
+    def _commit(self) -> None:
+        self.update.change_given(self.ledger.promote_copies())
+        self.update.commit()
+
+    def _amend(self, path: str, statuses: dict[str, str], note: str) -> None:
+        row = self.rows[path]
+        row["status"] = statuses.get(row["status"], row["status"])
+        row["note"] = Worded("; ".join([row["note"].message, note] if isinstance(row["note"], Worded) else [note]))
 
     def _read(self, files: list[SourceFile], options: ReadOptions) -> None:
         ledger, request = self.ledger, self.request
@@ -105,11 +130,12 @@ class _Ingest:
         known = {digest for digest in ledger.by_digest if self._holding(digest)}
         # Hashing is much cheaper than parsing, so a file as large as a known one is hashed first.
         sizes = {int(stamp.split(":")[1]) for _, stamp in ledger.paths.values() if stamp}
+        unstamped = {path for path, (_, stamp) in ledger.paths.items() if not stamp}
         group = FileGroup(
             Settings(options, self.update.whole),
             files,
             known,
-            {each.path for each in files if each.size in sizes},
+            {file.path for file in files if file.size in sizes or file.path in unstamped},
             writer.refused,
         )
         total, done, words = sum(file.size for file in files), 0, 0
@@ -142,7 +168,7 @@ class _Ingest:
         if path == "-":
             failed.error.path = "standard input"
         self.errors.append(failed.error)
-        self.rows[path] = outcome(path, "refused", note=str(InputError(failed.error.cause, failed.error.line)))
+        self.rows[path] = outcome(path, "refused", note=InputError(failed.error.cause, failed.error.line).message)
 
     def _settle(self, finished: list[tuple[Finished, Incoming]]) -> None:
         new, named = [], []
@@ -167,7 +193,7 @@ class _Ingest:
             self.rows[path] = outcome(path, status, source, note)
             named.append(path)
         self._give_metadata(named, new)
-        self.update.commit()
+        self._commit()
 
     def _remarks(self, source: Source, incoming: Incoming) -> str | None:
         """What the user should know about a file that went in."""
@@ -181,49 +207,72 @@ class _Ingest:
     def _name(self, path: str, source: Source, stamp: str | None, is_new: bool) -> tuple[str, str | None]:
         """Let the path name the source. Returns what that means to the user."""
         ledger = self.ledger
-        before, others = ledger.source_at(path), sorted(ledger.names[source.source_id] - {path})
-        if is_new:
-            # The same content under other read options is replaced for all of its paths.
-            twin = ledger.by_digest.get(source.digest)
-            for other in list(ledger.names[twin.source_id]) if twin else ():
-                ledger.name(other, source, ledger.paths[other][1])
-            before = before or twin
-            source.given = before.given if before else source.given
-        ledger.name(path, source, stamp)
+        before = ledger.source_at(path)
         if before is source:
+            ledger.name(path, source, stamp)
             return "unchanged", None
+        given = before.given_through(path) if before else "{}"
+        if is_new and (twin := ledger.by_digest.get(source.digest)):
+            # The same content under other read options is replaced for all of its paths.
+            source.given, source.copies, before = twin.given, dict(twin.copies), before or twin
+            for other in list(ledger.names[twin.source_id]):
+                ledger.name(other, source, ledger.paths[other][1])
+        elif is_new:
+            source.given = given
+        others = sorted(ledger.names[source.source_id] - {path})
+        spellings = self._places.other_spellings(path)
+        gone = [other for other in others[:100] if other in spellings or has_vanished(other)]
+        ledger.rename({gone[0]: path} if gone and path not in ledger.names[source.source_id] else {})
+        if others and path not in ledger.names[source.source_id]:
+            ledger.name(path, source, stamp)
+            ledger.set_copy(path, source, given)
+        ledger.name(path, source, stamp)
+        for other in gone + spellings:
+            ledger.unname(other)
+        if before and os.path.isabs(path):
+            # A link to this file has changed with it.
+            for other in sorted(ledger.names[before.source_id])[:100]:
+                if identity(other) == identity(path):
+                    own = before.given_through(other)
+                    ledger.name(other, source, stamp)
+                    ledger.set_copy(other, source, own)
         if is_new:
             return "replaced" if before else "added", None
-        gone = [other for other in others[:100] if has_vanished(other)]
-        for other in gone:
-            ledger.unname(other)
         if gone or not others:
             return "moved", f"was {gone[0]}; counted once" if gone else "counted once"
         return "duplicate", f"same content as {others[0]}; counted once"
 
     def _give_metadata(self, paths: list[str], new: list[Source]) -> None:
-        metadata = self.request.metadata
+        metadata, ledger = self.request.metadata, self.ledger
         given: dict[int, str] = {}
         if metadata:
-            sources = [self.ledger.sources[self.ledger.paths[path][0]] for path in paths]
+            self.update.change_given(ledger.promote_copies())
+            sources = [ledger.sources[ledger.paths[path][0]] for path in paths]
             documents = self.update.documents(sources) if metadata.table else {}
+            originals = {key: ledger.original(ledger.sources[key]) for key in {source.source_id for source in sources}}
+            copies = []
             for path, source in zip(paths, sources, strict=True):
                 names = [name for _, name in documents.get(source.source_id, ()) if name]
-                given[source.source_id] = metadata.updated(given.get(source.source_id, source.given), path, names)
+                if path != originals[source.source_id]:
+                    ledger.set_copy(path, source, metadata.updated(source.copies.get(path, "{}"), path, names))
+                    copies.append((path, source))
+                elif (updated := metadata.updated(source.given, path, names)) != source.given:
+                    given[source.source_id] = updated
+                    if self.rows[path]["status"] == "unchanged":
+                        self._amend(path, {"unchanged": "updated"}, "new metadata")
+            for path, source in copies:
+                if source.copies[path] not in ("{}", given.get(source.source_id, source.given)):
+                    self._amend(path, {}, f"its metadata is set aside while {originals[source.source_id]} counts")
         for source in new:
             source.given = given.pop(source.source_id, source.given)
         self.update.admit(new)
-        changed = {source_id: each for source_id, each in given.items() if each != self.ledger.sources[source_id].given}
-        self.update.change_given(changed)
-        for path in paths if changed else ():
-            if self.ledger.paths[path][0] in changed and self.rows[path]["status"] == "unchanged":
-                self.rows[path] |= {"status": "updated", "note": "new metadata"}
+        self.update.change_given(given)
 
     def _warn_of_unknown_schemes(self) -> None:
         unknown = [path for path, row in self.rows.items() if row["scheme"] == UNKNOWN and row["status"] != "pruned"]
         if unknown:
             notes.warning(
                 f"The label scheme is unknown in {some(unknown, 3)}. The parse is stored, and counts in spaces "
-                "made with --templates or --context window:N, but not in other spaces or in sketches. "
-                "For those, ingest it with --scheme."
+                f"made with {parameter('templates')} or {parameter('context', 'window:N')}, but not in other spaces or "
+                f"in sketches. For those, ingest it with {parameter('scheme')}."
             )

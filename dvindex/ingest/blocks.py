@@ -10,7 +10,7 @@ import pyarrow as pa
 from dvindex.core.arrays import Array, offsets
 from dvindex.core.batch import Batch
 from dvindex.core.columns import to_numpy
-from dvindex.core.errors import InputError
+from dvindex.core.errors import InputError, parameter
 from dvindex.core.parse import Fault, Parse, Reader
 from dvindex.counting.count import Counts, count_batch
 from dvindex.counting.definition import Counting
@@ -108,7 +108,7 @@ def _counted_batch(settings: Settings, parse: Parse, scheme: str, paths: list[st
     bounds[0] = 0
     sizes = zip(paths, np.diff(bounds).tolist(), np.diff(parse.starts[bounds]).tolist(), strict=True)
     doubts = count_doubts(parse, batch, schemes.load(scheme), bounds)
-    spans = [FileSpan(*each, doubts=own) for each, own in zip(sizes, doubts, strict=True)]
+    spans = [FileSpan(*size, doubts=own) for size, own in zip(sizes, doubts, strict=True)]
     for fault in parse.faults:
         span = _span_of(firsts, fault.line)
         spans[span].rejects.append(Fault(fault.line - int(firsts[span]) + 1, fault.cause))
@@ -123,7 +123,9 @@ def _span_of(firsts: Array, line: int) -> int:
 
 
 def _refusal(fault: Fault, first_line: int = 1) -> InputError:
-    return InputError(f"{fault.cause} (--skip-invalid leaves bad sentences out)", fault.line - first_line + 1)
+    return InputError(
+        f"{fault.cause} ({parameter('skip_invalid', True)} leaves bad sentences out)", fault.line - first_line + 1
+    )
 
 
 def read_block(
@@ -167,8 +169,8 @@ def read_pack(settings: Settings, reader: Reader, members: list[Member]) -> list
         found = _schemes(settings, reader, parse, bounds)
         if len(set(found)) > 1:
             groups = (
-                [member for member, own in zip(members, found, strict=True) if own == each]
-                for each in dict.fromkeys(found)
+                [member for member, own in zip(members, found, strict=True) if own == scheme]
+                for scheme in dict.fromkeys(found)
             )
             return [event for group in groups for event in read_pack(settings, reader, group)]
         counted = _counted_batch(settings, parse, found[0], [member.file.path for member in members], firsts)

@@ -13,7 +13,7 @@ from pkgutil import resolve_name
 from typing import Any
 from weakref import WeakSet
 
-from dvindex.core.errors import DvindexError, import_extra, some
+from dvindex.core.errors import DvindexError, UsageError, import_extra, parameter, some
 from dvindex.core.version import VERSION
 from dvindex.ingest.blocks import Event
 from dvindex.ingest.reading import FileGroup, Queued, Task, group_files
@@ -183,7 +183,7 @@ def _differing(expected: dict[str, tuple[int, bytes]]) -> list[str]:
 
 def _connect(address: Any) -> Any:
     if not address:  # Dask would start a cluster of its own
-        raise DvindexError("--cluster needs the address of a Dask scheduler, such as tcp://10.0.0.5:8786.")
+        raise UsageError(f"{parameter('cluster')} needs the address of a Dask scheduler, such as tcp://10.0.0.5:8786.")
     client_class = import_extra("distributed", "cluster").Client
     attempt: Future[Any] = Future()
 
@@ -213,7 +213,7 @@ def connected(cluster: Any) -> Iterator[Cluster]:
             cluster = _connect(cluster)
             stack.callback(cluster.close)
         elif cluster.status != "running" or cluster.asynchronous:
-            raise DvindexError("The Dask Client must be open, and not asynchronous.")
+            raise UsageError("The Dask Client must be open, and not asynchronous.")
         quiet = {"distributed.admin.large-graph-warning-threshold": "1GB"}  # blocks are sent on purpose
         stack.enter_context(import_extra("dask", "cluster").config.set(quiet))
         tasks = Cluster(cluster)

@@ -5,6 +5,7 @@ import numpy as np
 from dvindex.core.arrays import Array
 from dvindex.core.batch import Batch
 from dvindex.core.columns import is_in
+from dvindex.core.errors import parameter
 from dvindex.core.parse import Parse
 from dvindex.grammar.scheme import UNKNOWN, Scheme
 from dvindex.store.ledger import Source
@@ -20,8 +21,8 @@ def count_doubts(parse: Parse, batch: Batch, scheme: Scheme, bounds: Array) -> l
         "tags": (np.flatnonzero(untagged.take(batch.type) if untagged.any() else []), words),
         "heads": (np.flatnonzero(~parse.attached), bounds),
     }
-    counts = {name: np.diff(np.searchsorted(*each)).tolist() for name, each in found.items() if len(each[0])}
-    return [{name: each[i] for name, each in counts.items()} for i in range(len(bounds) - 1)]
+    counts = {name: np.diff(np.searchsorted(at, ends)).tolist() for name, (at, ends) in found.items() if len(at)}
+    return [{name: by_file[i] for name, by_file in counts.items()} for i in range(len(bounds) - 1)]
 
 
 def voice_doubts(source: Source, doubts: dict[str, int]) -> list[str]:
@@ -34,7 +35,7 @@ def voice_doubts(source: Source, doubts: dict[str, int]) -> list[str]:
     if tags > 0.3 * source.tokens:
         remarks.append(
             f"{tags:,} words have no known part of speech, so built-in contexts miss them "
-            "until a --scheme file maps their tags"
+            f"until a {parameter('scheme')} file maps their tags"
         )
     if heads > 0.05 * source.sentences:
         remarks.append(f"{heads:,} sentences have no parse")

@@ -1,6 +1,5 @@
 """Joining indexes that were built apart, from their stored sentences."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 
@@ -10,7 +9,7 @@ import pyarrow as pa
 from dvindex.core.arrays import run_starts
 from dvindex.core.batch import Batch
 from dvindex.core.columns import to_numpy
-from dvindex.core.errors import DvindexError
+from dvindex.core.errors import DvindexError, UsageError
 from dvindex.core.parallel import in_parallel
 from dvindex.core.parse import Fault
 from dvindex.counting.catalogue import read_catalogue
@@ -18,22 +17,22 @@ from dvindex.counting.count import count_batch
 from dvindex.counting.definition import Definition
 from dvindex.counting.manage import add_space
 from dvindex.ingest.blocks import CountedBatch, Event, FileSpan, Finished
-from dvindex.ingest.report import Row, outcome
+from dvindex.ingest.metadata import conflict, joined
+from dvindex.ingest.report import FileReport, outcome
 from dvindex.ingest.update import Update
-from dvindex.ingest.writer import Incoming, Writer, rejects_table
+from dvindex.ingest.writer import Incoming, Writer
 from dvindex.readers.discover import SourceFile
 from dvindex.store import sentences as stored
 from dvindex.store.database import Connection, Database
 from dvindex.store.ledger import Ledger, Source
 from dvindex.store.subcorpus import select_sentences
-from dvindex.store.tables import dictionary, insert
 
 
-def merge_indexes(database: Database, others: Sequence[Database]) -> list[Row]:
+def merge_indexes(database: Database, others: Sequence[Database]) -> list[FileReport]:
     if any(other.path == database.path for other in others):
-        raise DvindexError(f"{database.path} cannot be merged into itself.")
+        raise UsageError(f"{database.path} cannot be merged into itself.")
 
-    def merge(connection: Connection) -> list[Row]:
+    def merge(connection: Connection) -> list[FileReport]:
         for name, definition in agreed_spaces([Ledger(connection), *ledgers], [database, *others]).items():
             if name not in read_catalogue(connection).spaces:
                 add_space(connection, name, definition, allow_empty=True)
@@ -49,14 +48,25 @@ def merge_indexes(database: Database, others: Sequence[Database]) -> list[Row]:
 
 
 def agreed_spaces(ledgers: Sequence[Ledger], databases: Sequence[Database]) -> dict[str, Definition]:
-    """All spaces of the indexes, which must agree on every path, content and space that two of them have."""
+    """All spaces of the indexes, which must agree on every path, content, metadata value and space in common."""
     spaces: dict[str, Definition] = {}
     seen: dict[tuple[str, str], tuple[object, Database]] = {}
+    given: dict[str, str] = {}
     for ledger, database in zip(ledgers, databases, strict=True):
+        for source in ledger.sources.values():
+            if source.digest not in given:
+                given[source.digest] = source.given
+            elif clash := conflict(given[source.digest], source.given):
+                raise DvindexError(
+                    f"{ledger.original(source)} in {database.path} has other metadata than the same content in an "
+                    f"earlier index: {clash}. Nothing was merged. Give it the same value in both first."
+                )
+            else:
+                given[source.digest] = joined(given[source.digest], source.given)
         own = {name: space.definition for name, space in read_catalogue(ledger.connection).spaces.items()}
         claims: dict[tuple[str, str], object] = {
-            (f"The space {name!r}", "definition"): ([part.key for part in each.parts], each.weighting)
-            for name, each in own.items()
+            (f"The space {name!r}", "definition"): ([part.key for part in definition.parts], definition.weighting)
+            for name, definition in own.items()
         }
         for path, (source_id, _) in ledger.paths.items():
             source = ledger.sources[source_id]
@@ -82,13 +92,13 @@ class _Import:
 
     def __init__(self, update: Update, other: Ledger) -> None:
         self.update, self.other = update, other
-        self.new = [each for each in other.sources.values() if each.digest not in update.ledger.by_digest]
+        self.new = [source for source in other.sources.values() if source.digest not in update.ledger.by_digest]
         self.new.sort(key=lambda source: (source.first_sentence, source.sentences))
         self.rejects: dict[int, list[Fault]] = {}
-        for source_id, *fault in other.connection.execute("SELECT source_id, line, cause FROM dv_rejects").fetchall():
-            self.rejects.setdefault(source_id, []).append(Fault(*fault))
+        for source_id, line, cause in other.rejects():
+            self.rejects.setdefault(source_id, []).append(Fault(line, cause))
 
-    def run(self) -> list[Row]:
+    def run(self) -> list[FileReport]:
         update, other = self.update, self.other
         new = {source.digest for source in self.new}
         writer = Writer(update.connection, self._settle, lambda _: None, lambda _: False)
@@ -101,11 +111,18 @@ class _Import:
         for path, (source_id, stamp) in sorted(other.paths.items()):
             theirs = other.sources[source_id]
             ours = update.ledger.by_digest[theirs.digest]
+            note = None
             if path not in update.ledger.paths:
                 update.ledger.name(path, ours, stamp)
-            if (both := _joined_metadata(theirs.given, ours.given)) != ours.given:
+                update.ledger.set_copy(path, ours, theirs.given_through(path))
+                if theirs.given_through(path) not in ("{}", ours.given):
+                    note = f"its metadata is set aside while {update.ledger.original(ours)} counts"
+            elif path in ours.copies:
+                if ours.copies[path] == "{}" and ours.digest not in new:
+                    update.ledger.set_copy(path, ours, theirs.given_through(path))
+            elif ours.given != theirs.given != "{}" and (both := joined(ours.given, theirs.given)) != ours.given:
                 given[ours.source_id] = both
-            rows.append(outcome(path, "added" if ours.digest in new else "unchanged", ours))
+            rows.append(outcome(path, "added" if ours.digest in new else "unchanged", ours, note))
         update.change_given(given)
         update.commit()
         return rows
@@ -117,8 +134,8 @@ class _Import:
             assert ours is not None
             if not ours.sentences:  # it came in no batch
                 rows = [(ours.source_id, *fault) for fault in self.rejects.pop(theirs.source_id, [])]
-                insert(self.update.connection, "dv_rejects", rejects_table(rows))
-            ours.options, ours.given = theirs.options, theirs.given
+                ledger.add_rejects(rows)
+            ours.options, ours.given, ours.copies = theirs.options, theirs.given, dict(theirs.copies)
             ledger.put(ours)
             for path in self.other.names[theirs.source_id]:
                 ledger.name(path, ours, self.other.paths[path][1])
@@ -136,7 +153,7 @@ class _Import:
         """Small sources together and large ones alone, as the writer expects."""
         group: list[Source] = []
         size = 0
-        for source in (each for each in self.new if each.sentences):
+        for source in (source for source in self.new if source.sentences):
             if group and size + source.tokens > stored.BATCH_WORDS:
                 yield group
                 group, size = [], 0
@@ -167,7 +184,7 @@ class _Import:
         ]
         begins = run_starts(document)
         begins = begins[document[begins] != previous_document]
-        documents = dictionary(self.other.connection, "dv_documents", "document_id", ["name", "meta"], document[begins])
+        documents = self.other.documents(document[begins])
         return CountedBatch(
             batch,
             {},
@@ -179,9 +196,3 @@ class _Import:
     @staticmethod
     def _finished(source: Source) -> Finished:
         return Finished(SourceFile(source.digest), source.digest, source.format, source.scheme)
-
-
-def _joined_metadata(theirs: str, ours: str) -> str:
-    """Where both indexes give a document one key, ours stays."""
-    first, second = json.loads(theirs), json.loads(ours)
-    return json.dumps({name: first.get(name, {}) | second.get(name, {}) for name in first | second}, sort_keys=True)

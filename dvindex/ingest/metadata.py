@@ -1,42 +1,38 @@
-"""Metadata that the user gives: pairs for all files, and a table joined on document or file name."""
+"""Metadata that the user gives: pairs for all files, and a table joined on document or file name.
+
+A source keeps it as JSON by document name. A null there hides from one document what its whole file was given.
+"""
 
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
-from fnmatch import translate
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from fnmatch import fnmatchcase
+from functools import cache
 
 from dvindex.core.errors import InputError, notes, some
 from dvindex.core.files import StrPath
 from dvindex.core.userfiles import read_table
+from dvindex.readers.discover import stems
 
-_KEY_COLUMNS = (
-    "document",
-    "doc",
-    "doc_id",
-    "document_id",
-    "newdoc",
-    "file",
-    "filename",
-    "path",
-    "pattern",
-    "name",
-    "id",
-)
+_KEY_COLUMNS = "document doc doc_id document_id newdoc file filename path pattern name id".split()  # noqa: SIM905
 EVERY_DOCUMENT = ""
+
+type Values = dict[str, str]  # a blank withdraws what an earlier command gave
+type Given = dict[str, dict[str, str | None]]
 
 
 class Metadata:
     def __init__(self, pairs: Mapping[str, object] | None = None, table: StrPath | None = None) -> None:
-        self.pairs = {str(key).lower(): str(value) for key, value in (pairs or {}).items()}
+        self.pairs = {str(key).lower(): "" if value is None else str(value) for key, value in (pairs or {}).items()}
         self.table = table
-        self._rows: dict[str, dict[str, str]] = {}
+        self._rows: dict[str, Values] = {}
         self._used: set[str] = set()
         if table is not None:
             self._read(table)
-        self._patterns = [
-            (name, re.compile(translate(name.replace("[", "[[]")))) for name in self._rows if re.search(r"[*?]", name)
-        ]
+        self._patterns = _Patterns([name for name in self._rows if re.search(r"[*?]", name)])
+        self._real = cache(os.path.realpath)
 
     def __bool__(self) -> bool:
         return bool(self.pairs or self._rows)
@@ -45,42 +41,53 @@ class Metadata:
         table = read_table(path, _KEY_COLUMNS)
         header = table.header or (table.rows.pop(0).cells if table.rows else [])
         if len(header) < 2 or not table.rows:
-            raise InputError(
-                "a metadata table needs a header, such as file,genre,year, and a row for each file or document",
-                1,
-                str(path),
-            )
+            cause = "a metadata table needs a header, such as file,genre,year, and a row for each file or document"
+            raise InputError(cause, 1, str(path))
         key = table.column(*_KEY_COLUMNS) or 0
         for line, cells in table.rows:
-            values = {
-                name.lower(): cell
-                for i, (name, cell) in enumerate(zip(header, cells, strict=True))
-                if name and cell and i != key
-            }
             if not cells[key]:
                 raise InputError(f"the {header[key]!r} cell is empty", line, str(path))
-            row = self._rows.setdefault(cells[key].replace("\\", "/").removeprefix("./").casefold(), {})
-            if clash := next((name for name in values if row.get(name, values[name]) != values[name]), None):
-                raise InputError(f"{cells[key]!r} was given another {clash} on an earlier line", line, str(path))
-            row |= values
+            values = {title.lower(): cells[i] for i, title in enumerate(header) if title and i != key}
+            name = cells[key].replace("\\", "/").removeprefix("./").casefold()
+            earlier = self._rows.get(name, {})
+            if clash := [title for title, cell in values.items() if cell and earlier.get(title, "") not in ("", cell)]:
+                raise InputError(f"{cells[key]!r} was given another {clash[0]} on an earlier line", line, str(path))
+            self._rows[name] = _overlaid([earlier, values])
 
-    def _matching(self, names: list[str]) -> dict[str, str]:
-        """An exact name outranks a pattern, and a later pattern an earlier one."""
+    def _matching(self, names: list[str]) -> list[Values]:
+        """Weakest first: an exact name outranks a pattern, and a later pattern an earlier one."""
         names = [name.casefold() for name in names]
-        rows = [row for row, pattern in self._patterns if any(map(pattern.match, names))]
-        rows += [name for name in names if name in self._rows]
+        rows = self._patterns.matching(names) + [name for name in names if name in self._rows]
         self._used.update(rows)
-        return {key: value for row in rows for key, value in self._rows[row].items()}
+        return [self._rows[row] for row in rows]
 
-    def updated(self, given: str, path: str, documents: Iterable[str]) -> str:
-        """A source's stored metadata with ours laid over it."""
-        old: dict[str, dict[str, str]] = json.loads(given)
-        for_all = self.pairs | (self._matching(_names_of(path)) if self._rows else {})
-        new = {name: {key: value for key, value in meta.items() if key not in for_all} for name, meta in old.items()}
-        new.setdefault(EVERY_DOCUMENT, {}).update(for_all)
+    def _names_of(self, path: str) -> list[str]:
+        """A file's name with and without its suffixes, alone and after each of its folders, linked or real."""
+        folder, name = os.path.split(path)
+        spellings = dict.fromkeys([self._real(folder), folder] if os.path.isabs(path) else [folder])
+        return [
+            "/".join([*folders[i:], stem])
+            for folders in (spelling.split(os.sep) for spelling in spellings)
+            for i in range(len(folders), -1, -1)
+            for stem in reversed(stems(name))
+        ]
+
+    def updated(self, stored: str, path: str, documents: Iterable[str]) -> str:
+        """A file's stored metadata with ours laid over it."""
+        for_all = _overlaid([self.pairs, *(self._matching(self._names_of(path)) if self._rows else ())])
+        given: Given = {
+            name: {key: value for key, value in meta.items() if key not in for_all}
+            for name, meta in json.loads(stored).items()
+        }
+        earlier = given.get(EVERY_DOCUMENT, {})
+        given[EVERY_DOCUMENT] = earlier | {key: value for key, value in for_all.items() if value}
         for name in documents:
-            new.setdefault(name, {}).update(self._matching([name]))
-        return json.dumps({name: meta for name, meta in new.items() if meta}, sort_keys=True)
+            for key, value in _overlaid(self._matching([name])).items():
+                if value or key in earlier:
+                    given.setdefault(name, {})[key] = value or None
+                else:
+                    given.get(name, {}).pop(key, None)
+        return _stored(given)
 
     def warn_of_unused_rows(self) -> None:
         if unused := [name for name in self._rows if name not in self._used]:
@@ -89,10 +96,66 @@ class Metadata:
             )
 
 
-def _names_of(path: str) -> list[str]:
-    """A file's name with and without its suffixes, alone and after each of its folders."""
-    *folders, name = path.replace(os.sep, "/").split("/")
-    stems = [name]
-    for _ in range(2):
-        stems.append(os.path.splitext(stems[-1])[0])
-    return ["/".join([*folders[i:], stem]) for i in range(len(folders), -1, -1) for stem in reversed(stems)]
+def given_to(given: Given, document: str | None) -> dict[str, str]:
+    """What one document has been given."""
+    both = given.get(EVERY_DOCUMENT, {}) | given.get(document or EVERY_DOCUMENT, {})
+    return {key: value for key, value in both.items() if value is not None}
+
+
+def conflict(first: str, second: str) -> str | None:
+    """A key for which two stored texts give some document different values, with those values."""
+    ours, theirs = json.loads(first), json.loads(second)
+    for name in ours | theirs:
+        other = given_to(theirs, name)
+        for key, value in given_to(ours, name).items():
+            if other.get(key, value) != value:
+                return f"{key} {value!r} and {other[key]!r}"
+    return None
+
+
+def joined(first: str, second: str) -> str:
+    """All the values of two stored texts that have no conflict."""
+    ours, theirs = json.loads(first), json.loads(second)
+    for_all = given_to(ours, None) | given_to(theirs, None)
+    given: Given = {EVERY_DOCUMENT: dict(for_all)}
+    for name in (ours | theirs).keys() - {EVERY_DOCUMENT}:
+        values = given_to(ours, name) | given_to(theirs, name)
+        given[name] = {key: values.get(key) for key in ours.get(name, {}) | theirs.get(name, {})}
+    return _stored(given)
+
+
+def _stored(given: Given) -> str:
+    return json.dumps({name: meta for name, meta in given.items() if meta}, sort_keys=True)
+
+
+def _overlaid(rows: Iterable[Values]) -> Values:
+    """Later values win, but a blank never over another row's value."""
+    found: Values = {}
+    for row in rows:
+        found |= {key: value for key, value in row.items() if value or key not in found}
+    return found
+
+
+class _Patterns:
+    """A table may have a pattern for every file, so a name is tried only on those whose rarest plain part it holds."""
+
+    def __init__(self, patterns: Collection[str]) -> None:
+        parts = [re.split(r"[*?]+", pattern) for pattern in patterns]
+        uses = Counter(part for own in parts for part in own)
+        self._by_part = defaultdict(list)
+        for rank, (pattern, own) in enumerate(zip(patterns, parts, strict=True)):
+            self._by_part[min(own, key=lambda part: (not part, uses[part], -len(part)))].append((rank, pattern))
+        self._lengths = set(map(len, self._by_part))
+
+    def matching(self, names: list[str]) -> list[str]:
+        """In the table's order."""
+        if not self._by_part:
+            return []
+        text = "\n".join(name for name in set(names) if not any(name in other for other in names if other != name))
+        parts = {text[start : start + length] for length in self._lengths for start in range(len(text))}
+        candidates = sorted(entry for part in parts for entry in self._by_part.get(part, ()))
+        return [
+            pattern
+            for _, pattern in candidates
+            if any(fnmatchcase(name, pattern.replace("[", "[[]")) for name in names)
+        ]

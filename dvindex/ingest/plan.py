@@ -3,11 +3,13 @@
 import json
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import Any
 
+from dvindex.core.errors import DvindexError, notes, parameter, some
 from dvindex.ingest.metadata import Metadata
-from dvindex.readers.discover import SourceFile, is_within
+from dvindex.readers.discover import Places, SourceFile, has_vanished, identity
 from dvindex.readers.options import ReadOptions
 from dvindex.store.ledger import Ledger
 
@@ -20,11 +22,13 @@ class Request:
     options: ReadOptions
     metadata: Metadata
     passed_over: list[str]
-    pruned_folders: list[str]
+    folders: list[str]
+    prune: bool
     stream_name: str | None = None
     cluster: Any = None
     progress: Progress | None = None
     docs: Iterable[Any] | None = None  # spaCy Docs, in place of the one file
+    _places: Places = field(default_factory=Places)
 
     def changed(self, ledger: Ledger) -> list[SourceFile]:
         options = self.options.recorded()
@@ -50,17 +54,46 @@ class Request:
             kept |= {"format": None, "columns": None}
         return replace(self.options, **kept | self.options.recorded())
 
+    def covers(self, path: str) -> bool:
+        """Whether the path lies in a folder that the user has named."""
+        return self._places.is_within(path, self.folders)
+
     def vanished(self, ledger: Ledger) -> list[str]:
-        within = (path for path in ledger.paths if any(is_within(path, folder) for folder in self.pruned_folders))
-        return sorted(filter(has_vanished, within))
+        return sorted(filter(has_vanished, ledger.paths.keys() - {file.path for file in self.files}))
+
+    def to_prune(self, ledger: Ledger) -> list[str]:
+        return list(filter(self.covers, self.vanished(ledger))) if self.prune else []
+
+    def check_mounted(self, vanished: list[str]) -> None:
+        """A disk that is not mounted leaves an empty folder, and its files are not gone."""
+        filled = {
+            folder for parent in {os.path.dirname(file.path) for file in self.files} for folder in _upwards(parent)
+        }
+        identities = set(map(identity, filled))
+        for parent in sorted(set(map(os.path.dirname, vanished))):
+            nearest = next(filter(os.path.lexists, _upwards(parent)))
+            if identity(nearest) not in identities:
+                raise DvindexError(
+                    f"{nearest} holds no corpus files, as if its disk were not mounted, so nothing was pruned. "
+                    "If its files are really gone, `remove` that folder from the index."
+                )
+
+    def warn_of_vanished(self, ledger: Ledger, anywhere: bool) -> None:
+        """Files that are deleted after their ingest count on, but a new file may be meant to replace one."""
+        if not (anywhere or self.folders):
+            return
+        vanished = set(self.vanished(ledger))
+        lost = [
+            path
+            for path in sorted(vanished)
+            if (anywhere or self.covers(path)) and ledger.names[ledger.paths[path][0]] <= vanished
+        ]
+        if lost:
+            notes.warning(
+                f"A source that is no longer on disk still counts: {some(lost, 5)}. To drop it, `remove` it, "
+                f"or ingest its folder with {parameter('prune', True)}."
+            )
 
 
-def has_vanished(path: str) -> bool:
-    """Only a file that is certainly gone: not one in a folder that we may not read, nor a stream's name."""
-    try:
-        os.stat(path)
-    except FileNotFoundError, NotADirectoryError:
-        return os.path.isabs(path)
-    except OSError:
-        pass
-    return False
+def _upwards(folder: str) -> list[str]:
+    return [folder, *map(str, PurePath(folder).parents)]

@@ -6,10 +6,9 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import contextmanager
 
-from dvindex.core.errors import DvindexError, import_extra
+from dvindex.core.errors import DvindexError, import_extra, parameter
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS")}
 
@@ -38,16 +37,7 @@ def process_pool(count: int) -> Iterator[Executor]:
     except BrokenExecutor as error:
         raise DvindexError(
             "A parsing process died, perhaps for lack of memory. The index is intact: "
-            "run the same command again, with fewer --threads."
+            f"run the same command again, with fewer {parameter('threads')}."
         ) from error
     finally:
-        _kill(pool)
-
-
-def _kill(pool: Any) -> None:
-    """loky leaves a thread writing unsent work to the dead workers, which would leak its semaphores."""
-    unsent: Any = getattr(pool, "_call_queue", None)
-    pool.shutdown(kill_workers=True)
-    with suppress(AttributeError, OSError):
-        unsent._reader.close()
-        unsent._thread.join(0.2)
+        pool.shutdown(kill_workers=True)

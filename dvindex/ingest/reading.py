@@ -115,7 +115,7 @@ class FileGroup:
     def _packs(self, packs: dict[Reader, list[Member]]) -> Iterator[Queued]:
         for reader, members in packs.items():
             task = Parsing if isinstance(reader, prose.Prose) else partial
-            yield Queued(task(read_pack, self.settings, reader, members), sum(each.file.size for each in members))
+            yield Queued(task(read_pack, self.settings, reader, members), sum(member.file.size for member in members))
 
     def _large_file(self, file: SourceFile, stream: streams.Stream, reader: Reader, text: bytes) -> Iterator[Queued]:
         scheme, position = probe_scheme(self.settings, reader, text), 0
@@ -140,8 +140,8 @@ class FileGroup:
             if not scheme:
                 opening = chunk.parse()
                 scheme = schemes.recognise(opening, np.array([0, len(opening.type)]))[0]
-            for each in () if digest else chunk.contents():
-                content.update(each)
+            for part in () if digest else chunk.contents():
+                content.update(part)
             yield Queued(partial(read_part, self.settings, file, scheme, chunk.parse))
         name = schemes.load(scheme or schemes.UNKNOWN).name
         yield Queued([Finished(file, digest or content.hexdigest(), format, name)], file.size)

@@ -1,22 +1,39 @@
 """What a change did to each file."""
 
-from dvindex.core.errors import DvindexError, InputError
+from typing import TypedDict
+
+from dvindex.core.errors import DvindexError, InputError, Worded
 from dvindex.store.ledger import Source
 
-Row = dict[str, object]
+
+class FileReport(TypedDict):
+    path: str
+    status: str
+    format: str | None
+    scheme: str | None
+    sentences: int | None
+    tokens: int | None
+    note: str | None
 
 
-def outcome(path: str, status: str, source: Source | None = None, note: str | None = None) -> Row:
-    sizes = {name: getattr(source, name, None) for name in ("format", "scheme", "sentences", "tokens")}
-    return {"path": path, "status": status, **sizes, "note": note}
+def outcome(path: str, status: str, source: Source | None = None, note: str | None = None) -> FileReport:
+    return FileReport(
+        path=path,
+        status=status,
+        format=source.format if source else None,
+        scheme=source.scheme if source else None,
+        sentences=source.sentences if source else None,
+        tokens=source.tokens if source else None,
+        note=Worded(note) if note else None,
+    )
 
 
 class IngestError(DvindexError):
     """Some files were refused. The others are in, and `report` has a row for each file."""
 
-    def __init__(self, errors: list[InputError], report: list[Row]) -> None:
-        lines = [str(error) for error in errors[:20]]
+    def __init__(self, errors: list[InputError], report: list[FileReport]) -> None:
+        lines = [error.message for error in errors[:20]]
         if len(errors) > len(lines):
-            lines.append(f"... and {len(errors) - len(lines):,} more; --json lists them all.")
+            lines.append(f"... and {len(errors) - len(lines):,} more, which the report's notes list.")
         super().__init__("\n".join(lines))
         self.errors, self.report = errors, report

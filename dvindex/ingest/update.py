@@ -10,7 +10,7 @@ from dvindex.core.columns import META
 from dvindex.counting.catalogue import read_countings
 from dvindex.counting.facts import count_ranges
 from dvindex.counting.manage import recount_outdated
-from dvindex.ingest.metadata import EVERY_DOCUMENT
+from dvindex.ingest.metadata import given_to
 from dvindex.store.cache import clear_cache
 from dvindex.store.database import Connection, Database, registered
 from dvindex.store.ledger import Ledger, Source
@@ -58,7 +58,7 @@ class Update:
             given = json.loads(source.given)
             for document_id, name in documents[source.source_id]:
                 ids.append(document_id)
-                values.append(list((given.get(EVERY_DOCUMENT, {}) | given.get(name, {})).items()))
+                values.append(list(given_to(given, name).items()))
         with registered(
             self.connection,
             dv_new=pa.table({"id": pa.array(ids, pa.int64()), "meta": pa.array(values, META)}),

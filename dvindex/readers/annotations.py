@@ -9,8 +9,8 @@ from dvindex.core.batch import DOCUMENTS
 from dvindex.core.columns import encode, is_in, join, maps, strings, to_numpy
 from dvindex.core.errors import InputError
 from dvindex.core.parse import Parse
+from dvindex.readers.layouts import Layout
 from dvindex.readers.lines import Lines
-lazy from dvindex.readers.layouts import Layout
 
 # What a comment is about. OPENS ends a document's own comments; EITHER depends on where it stands.
 NEWDOC, DOCUMENT, USUALLY_DOCUMENT, EITHER, SENTENCE, OPENS, TEXT, NOTHING = range(8)
@@ -47,8 +47,8 @@ class Annotations:
         values = pc.if_else(has_value, pc.utf8_trim_whitespace(parts.values.take(bounds[1:] - 1)), "")
         keys = pc.utf8_trim(keys, "# \t")
         kind = np.full(len(keys), EITHER)
-        for each, pattern in reversed(_KINDS.items()):
-            kind[to_numpy(pc.match_substring_regex(keys, f"^({pattern})$", ignore_case=True))] = each
+        for code, pattern in reversed(_KINDS.items()):
+            kind[to_numpy(pc.match_substring_regex(keys, f"^({pattern})$", ignore_case=True))] = code
         headers = is_in(keys, ["global.columns"])[codes]
         self.headers = list(zip(lines[headers].tolist(), values.filter(headers).to_pylist(), strict=True))
         kind = np.where(has_value | np.isin(kind[codes], (NEWDOC, OPENS)), kind[codes], NOTHING)

@@ -2,8 +2,12 @@
 
 import os
 import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 from dvindex.core.errors import DvindexError
 from dvindex.core.files import StrPath, stamp
@@ -30,16 +34,67 @@ class SourceFile:
 
 
 def absolute(path: StrPath) -> str:
-    """One spelling for each place. A link to a file keeps its own name."""
-    path = os.path.expanduser(path)
-    if os.path.isdir(path):
+    """Links keep their names, so that one which is pointed at a new version names the same source as before."""
+    parts = Path(os.path.expanduser(path)).absolute().parts
+    # Only the disk knows where `..` leads after a link.
+    settled = max((i for i, part in enumerate(parts) if part == ".."), default=0) + 1
+    return os.path.join(os.path.realpath(Path(*parts[:settled])), *parts[settled:])
+
+
+def has_vanished(path: str) -> bool:
+    """Only a file that is certainly gone: not one in a folder that we may not read, nor a stream's name."""
+    try:
+        os.stat(path)
+    except FileNotFoundError, NotADirectoryError:
+        return os.path.isabs(path)
+    except OSError:
+        pass
+    return False
+
+
+def identity(path: str) -> object:
+    """Equal for all paths that now lead to one file or folder."""
+    try:
+        status = os.stat(path)
+    except OSError:
         return os.path.realpath(path)
-    folder, name = os.path.split(path.rstrip(os.sep))
-    return os.path.join(os.path.realpath(folder), name)
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
 
-def is_within(path: str, place: str) -> bool:
-    return path == place or path.startswith(place.rstrip(os.sep) + os.sep)
+class Places:
+    """Knows a path under its other spellings: through a linked folder, or in a letter case that the disk ignores."""
+
+    def __init__(self, paths: Iterable[str] = ()) -> None:
+        self._folder = cache(identity)
+        self._paths: dict[object, list[str]] = defaultdict(list)
+        for path in filter(os.path.isabs, paths):
+            self.add(path)
+
+    def _key(self, path: str) -> object:
+        folder, name = os.path.split(path)
+        return self._folder(folder), unicodedata.normalize("NFC", name.casefold())
+
+    def add(self, path: str) -> None:
+        self._paths[self._key(path)].append(path)
+
+    def other_spellings(self, path: str) -> list[str]:
+        alike = self._paths.get(self._key(path), ())
+        return [other for other in alike if other != path and identity(other) == identity(path)]
+
+    def is_within(self, path: str, folders: Iterable[str]) -> bool:
+        wanted = set(map(self._folder, folders))
+        while (parent := os.path.dirname(path)) != path and os.path.isabs(parent):
+            if self._folder(path := parent) in wanted:
+                return True
+        return False
+
+
+def stems(name: str) -> list[str]:
+    """A file's name, and what is left as its suffixes go. The `.2` of `ch.2.conllu` is part of the name."""
+    found = [name]
+    for suffix in (_COMPRESSED, r"\.[a-z]\w*$", r"\.(txt|text|xml|tsv|conll\w*|parsed)$"):
+        found.append(re.sub(suffix, "", found[-1], flags=re.IGNORECASE))
+    return list(dict.fromkeys(found))
 
 
 def has_corpus_suffix(path: str) -> bool:
@@ -55,19 +110,25 @@ def discover(paths: Iterable[StrPath], ours: Iterable[str] = ()) -> tuple[list[S
     """The files to read, and what was passed over in folders. `ours` are files that cannot be corpora."""
     found: dict[str, SourceFile] = {}
     passed: list[str] = []
-    own = {place + suffix for place in ours for suffix in ("", ".wal", ".cache", ".tmp")}
-    for given in (os.fspath(each) for each in paths):
-        path = given if given == "-" else absolute(given)
+    places = Places()
+    own = {os.path.realpath(place) + suffix for place in ours for suffix in ("", ".wal", ".cache", ".tmp")}
+    for given in (os.fspath(path) for path in paths):
         if given == "-" or (os.path.exists(given) and not os.path.isdir(given) and not os.path.isfile(given)):
             found[given] = SourceFile(given, is_stream=True)
-        elif os.path.isdir(path):
-            for file in _walk(path, own, passed, {path}):
-                found.setdefault(file.path, file)
-        elif path in own or not os.path.isfile(path):
-            cause = "this is not a corpus file" if path in own else "there is no such file or folder"
+            continue
+        path = absolute(given)
+        real = os.path.realpath(path)
+        if os.path.isdir(path):
+            files = list(_walk(path, path, own, passed, {real}))
+        elif real in own or not os.path.isfile(path):
+            cause = "this is not a corpus file" if real in own else "there is no such file or folder"
             raise DvindexError(f"{given}: {cause}.")
         else:
-            found[path] = _file(path, os.stat(path), optional=False)
+            files = [_file(path, os.stat(path), optional=False)]
+        for file in files:
+            if not places.other_spellings(file.path) and (file.path not in found or not file.optional):
+                found[file.path] = file
+                places.add(file.path)
     return list(found.values()), passed
 
 
@@ -77,20 +138,28 @@ def _file(path: str, status: os.stat_result, optional: bool) -> SourceFile:
     return SourceFile(path, status.st_size, stamp(status), optional=optional)
 
 
-def _walk(folder: str, own: set[str], passed: list[str], seen: set[str]) -> Iterator[SourceFile]:
+def _walk(folder: str, root: str, own: set[str], passed: list[str], seen: set[str]) -> Iterator[SourceFile]:
+    real_folder, real_root = os.path.realpath(folder), os.path.realpath(root)
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         promising = has_corpus_suffix(entry.name)
         if (
             entry.name.startswith(".")
             or entry.name.endswith("~")
             or entry.name in _NOT_CORPUS_FOLDERS
-            or entry.path in own
+            or os.path.join(real_folder, entry.name) in own
         ):
             passed.append(entry.path)
         elif os.path.isdir(entry):
-            if (real := os.path.realpath(entry.path)) not in seen:
+            real = os.path.realpath(entry.path)
+            if real not in seen:
                 seen.add(real)
-                yield from _walk(real, own, passed, seen)
+                # A folder within the root has one name, whichever link to it is met first.
+                inner = (
+                    os.path.join(root, os.path.relpath(real, real_root))
+                    if Path(real).is_relative_to(real_root)
+                    else None
+                )
+                yield from _walk(inner or entry.path, root, own, passed, seen)
         elif os.path.isfile(entry) and (promising or not _NOT_CORPUS.search(entry.name)):
             yield _file(entry.path, entry.stat(), optional=not promising)
         else:

@@ -40,5 +40,5 @@ def lemma(form: str, tag: str, inflected: bool) -> str:
     if found == word and word.endswith("ing") and any(vowel in word[:-3] for vowel in "aeiouy"):
         # `building` is listed as a noun, but `builds` leads to the verb.
         others = (word[:-3] + ending for ending in ("ed", "s"))
-        return next((simplemma.lemmatize(each, "en") for each in others if simplemma.is_known(each, "en")), word)
+        return next((simplemma.lemmatize(other, "en") for other in others if simplemma.is_known(other, "en")), word)
     return found

@@ -1,13 +1,10 @@
-"""The tabular formats, each a list of column names over the one reader."""
+"""How a file with a word a line is laid out, and where it can be cut."""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from dvindex.core.arrays import Array
-from dvindex.core.errors import InputError
-from dvindex.core.parse import Parse
-from dvindex.readers.tabular import read_tabular
+from dvindex.core.errors import InputError, parameter
 
 ROLES = ("id", "form", "lemma", "lempos", "tag", "xpos", "features", "head", "relation", "misc")
 _SYNONYMS = {
@@ -15,19 +12,6 @@ _SYNONYMS = {
     "xpostag": "xpos", "postag": "xpos", "feats": "features", "msd": "features", "dephead": "head",
     "parent": "head", "deprel": "relation",
 }  # fmt: skip
-
-FORMATS = {
-    "conllu": "id form lemma tag xpos features head relation _ misc",
-    "conllx": "id form lemma tag xpos features head relation _ _",
-    "conll2008": "id _ _ _ _ form lemma xpos head relation _",
-    "conll2009": "id form lemma _ xpos _ features _ head _ relation _ _ _",
-    "corenlp": "id form lemma xpos _ head relation",
-    "malt-tab": "form xpos head relation",
-    "wacky": "form lemma xpos id head relation",
-    "sketch-engine": "id form lempos xpos head relation",
-    "parlamint": "form _ lemma tag features id relation _ _ _ head",
-    "korp": "form lemma tag features head relation id _ _",
-}
 
 
 def roles(names: str) -> tuple[str, ...]:
@@ -46,15 +30,14 @@ class Layout:
     sentence_tag: str | None = None
     document_tag: str | None = None
     outer_tags: tuple[str, ...] = ()  # other tags round sentences, whose attributes the sentences take
-    scheme = None
-    packs = True
 
     def __post_init__(self) -> None:
         for role in ("form", "head"):
             if role not in self.columns:
                 raise InputError(
                     f"not parsed, or its columns are misnamed: there is no {role.upper()} column. "
-                    "--columns takes id, form, lemma, lempos, upos, xpos, feats, head, deprel, misc, and _ to skip.",
+                    f"{parameter('columns')} takes id, form, lemma, lempos, upos, xpos, feats, head, deprel, misc, "
+                    "and _ to skip.",
                     1,
                 )
 
@@ -111,6 +94,3 @@ class Layout:
             if start >= 0 and block[start + 1 : start + 2] != b"/":
                 carried.append(block[start : block.index(b"\n", start) + 1])
         return b"".join(carried)
-
-    def read(self, block: bytes, firsts: Array) -> Parse:
-        return read_tabular(self, block, firsts)

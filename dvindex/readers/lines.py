@@ -30,12 +30,12 @@ class Lines:
             parts.append(_scan(data[start:stop], start, columns))
             start = stop
         self.initial, self.tab_count, self.ends, *field_ends = (
-            np.concatenate(each) for each in zip(*parts, strict=True)
+            np.concatenate(column) for column in zip(*parts, strict=True)
         )
         self.starts = np.concatenate([np.zeros(1, np.int32), self.ends[:-1] + 1])
         if b"\r" in block:
             self.ends -= (data.take(self.ends - 1) == CARRIAGE_RETURN) & (self.ends > self.starts)
-            field_ends = [np.minimum(each, self.ends) for each in field_ends]
+            field_ends = [np.minimum(ends, self.ends) for ends in field_ends]
         self.field_ends = dict(zip(columns, field_ends, strict=True))
         self._skip_byte_order_marks()
 
@@ -100,7 +100,7 @@ def _scan(part: Array, offset: int, columns: list[int]) -> list[Array]:
     last = np.flatnonzero(kinds == LINE_FEED)
     first, ends = np.append(0, last[:-1] + 1), marks.take(last)
     places = [ends, *(marks[min(column, len(marks) - 1) :].take(first, mode="clip") for column in columns)]
-    shifted = (np.add(each, offset, dtype=np.int32, casting="unsafe") for each in places)
+    shifted = (np.add(found, offset, dtype=np.int32, casting="unsafe") for found in places)
     return [part.take(np.append(0, ends[:-1] + 1)), (last - first).astype(np.int32), *shifted]
 
 

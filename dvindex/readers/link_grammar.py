@@ -25,6 +25,8 @@ class LinkGrammar:
     name = "link-grammar"
     scheme = "link-grammar"
     packs = True
+    signature = rf"(?m)^ *(\[\(LEFT-WALL\)|\[{LINK})"
+    expected = "not Link Grammar's bracketed output. Run link-parser with -postscript=1"
 
     def cut(self, data: bytes) -> int:
         return after_last(CLOSING, data)
@@ -52,7 +54,7 @@ class _Linkages:
         self.word_lists, self.link_lists = self._lists()
         printed, self.sentence = _items(pc.if_else(records.valid, self.word_lists, None), ")(")
         self.printed, self.spellings = encode(printed)
-        self.split = [split_word(each) for each in self.spellings.to_pylist()]
+        self.split = [split_word(spelling) for spelling in self.spellings.to_pylist()]
         self.is_wall = is_in(self.spellings, ["LEFT-WALL", "RIGHT-WALL"])[self.printed]
         records.refuse_long(self.sentence[~self.is_wall])
         self._refuse(self.sentence[is_in(self.spellings, [""])[self.printed]], "empty word")
@@ -72,7 +74,7 @@ class _Linkages:
             "not a line of a linkage: expected (word)(word) or [left right height (LABEL)]",
         )
         words, links = (
-            records.joined(text.filter(each), records.sentence[rows[each]]) for each in (of_words, of_links)
+            records.joined(text.filter(chosen), records.sentence[rows[chosen]]) for chosen in (of_words, of_links)
         )
         records.refuse_sentences(~matches(words, r"^\[\(.*\)\]$"), "the list of words is not closed")
         records.refuse_sentences(~matches(links, rf"^\[({LINK})*\]$"), "the list of links is missing or incomplete")
@@ -135,7 +137,7 @@ class _Linkages:
         place = np.cumsum(kept) - 1
         left, right = place[self.left[between_words]], place[self.right[between_words]]
         label, labels = encode(self.labels.filter(between_words))
-        kinds = [link_type(each[1:-1]) for each in labels.to_pylist()]
+        kinds = [link_type(label[1:-1]) for label in labels.to_pylist()]
         facts = np.array([kind[1:] for kind in kinds], np.int8).reshape(-1, 4)
         on_right, rank, head_clue, dependent_clue = facts[label].T
         edges = Edges(np.where(on_right, right, left), np.where(on_right, left, right), label, rank)

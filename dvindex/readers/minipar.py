@@ -29,6 +29,8 @@ class Minipar:
     name = "minipar"
     scheme = "minipar"
     packs = True
+    signature = rf"(?m)^ *{OPENING}\s*\n *{NODE_START}|^E\d+\t\(\(\)\t"
+    expected = "not MINIPAR's tree output: no line ( is followed by a node"
 
     def cut(self, data: bytes) -> int:
         return after_last(CLOSING, data)
@@ -100,7 +102,7 @@ class _Nodes:
         types = {
             "form": form,
             "lemma": pc.if_else(matches(root, r"^~?$"), form, root),
-            "tag": strings([evident_tag(each) for each in form.to_pylist()]),
+            "tag": strings([evident_tag(spelling) for spelling in form.to_pylist()]),
             "xpos": category.take(example),
             "features": pa.repeat("", len(example)),
         }

@@ -1,14 +1,11 @@
 """How the user wants files to be read."""
 
-import codecs
 from dataclasses import asdict, dataclass
 
-from dvindex.core.errors import DvindexError, check_choice
+from dvindex.core.errors import UsageError, check_choice, parameter
+from dvindex.readers.formats import FORMATS
 
-FORMAT_NAMES = (
-    "conllu", "conllx", "conllu-plus", "conll2008", "conll2009", "corenlp", "malt-tab",
-    "wacky", "sketch-engine", "parlamint", "korp", "minipar", "link-grammar",
-)  # fmt: skip
+RAW_TEXT_ADVICE = f"For raw text, give a parser, as in {parameter('parser', 'en_core_web_sm')}"
 
 
 @dataclass(frozen=True)
@@ -23,12 +20,11 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         if self.format:
-            check_choice("format", self.format, FORMAT_NAMES)
+            check_choice("format", self.format, FORMATS)
         try:
-            if self.encoding and not codecs.lookup(self.encoding)._is_text_encoding:
-                raise LookupError
-        except LookupError:
-            raise DvindexError(f"Unknown encoding {self.encoding!r}. Try utf-8, latin-1, cp1252 or utf-16.") from None
+            "a".encode(self.encoding or "utf-8")
+        except LookupError, ValueError:
+            raise UsageError(f"Unknown encoding {self.encoding!r}. Try utf-8, latin-1, cp1252 or utf-16.") from None
 
     def recorded(self) -> dict[str, str]:
         """The options that shape what is stored. Skipping only decides whether anything is."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from dvindex.core.errors import InputError, some
+from dvindex.core.errors import InputError, parameter, some
 from dvindex.core.files import StrPath
 from dvindex.core.text import Word, part_of_speech
 from dvindex.core.userfiles import Row, UserTable, parse_number, read_table
@@ -34,20 +34,25 @@ def tagged_word(text: str, tag: str, row: Row, table: UserTable) -> Word:
 def read_pairs(path: StrPath, columns: Sequence[str] | None = None, guess: bool = True) -> PairTable:
     """With `guess`, the first two columns of words are taken even where others could be meant."""
     table = read_table(path, columns or (*_FIRST, *_SECOND))
+    if not columns and None in (table.column(*_FIRST), table.column(*_SECOND)):
+        # Alone in its row, an everyday word is one of a pair and no title.
+        table = read_table(path, {*_FIRST, *_SECOND} - {"first", "second", "target", "prime"})
     names = [[name] for name in columns] if columns else [_FIRST, _SECOND]
-    places = [place for each in names if (place := table.column(*each)) is not None]
+    places = [place for titles in names if (place := table.column(*titles)) is not None]
     if len(set(places)) == 2 == len(names):
         first, second = places if columns else sorted(places)
     elif columns:
         raise InputError(
-            f"--columns takes two names from the header, which has: {some(table.header or [])}", 1, table.path
+            f"{parameter('columns')} takes two names from the header, which has: {some(table.header or [])}",
+            1,
+            table.path,
         )
     else:
         first, second, *more = _word_columns(table)
         if more and table.header and not guess:
             choices = [table.header[i] for i in (first, second, *more)]
             example = ",".join(choices[:2])
-            cause = f'the words could be in any of {some(choices)}. Name two, as in --columns "{example}"'
+            cause = f"the words could be in any of {some(choices)}. Name two, as in {parameter('columns', example)}"
             raise InputError(cause, None, table.path)
     tag_columns = [table.column(name, "pos") for name in ("pos1", "pos2")]
     if table.header is None:  # as SimVerb is distributed

@@ -43,7 +43,7 @@ class Chunk:
 
     def _spelt(self, ids: Array) -> tuple[Array, pa.Array]:
         codes, distinct = encode(ids)
-        return codes, strings([self.spellings[each] for each in distinct.to_pylist()])
+        return codes, strings([self.spellings[key] for key in distinct.to_pylist()])
 
     def _types(self, words: Array) -> tuple[Array, pa.Table]:
         columns = {name: self._spelt(words[:, i]) for i, name in enumerate(_TYPE)}
@@ -103,12 +103,12 @@ class Chunk:
             "has heads that form a cycle": on_cycles(head),
         }
         causes = {
-            each: cause for cause, words in reversed(kinds.items()) for each in np.unique(sentence[words]).tolist()
+            number: cause for cause, words in reversed(kinds.items()) for number in np.unique(sentence[words]).tolist()
         }
         numbers = doc[run_starts(sentence)] + 1
         faults = [
-            Fault(int(numbers[each]), f"Doc {self.before + numbers[each]:,} {cause}")
-            for each, cause in sorted(causes.items())
+            Fault(int(numbers[bad]), f"Doc {self.before + numbers[bad]:,} {cause}")
+            for bad, cause in sorted(causes.items())
         ]
         return faults, np.isin(sentence, list(causes))
 

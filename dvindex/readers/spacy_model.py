@@ -63,7 +63,7 @@ def _pipeline(name: str) -> Iterator[Any]:
 
 def inspect_model(name: str) -> Model:
     with _pipeline(name) as nlp:
-        parsers = [pipe for each, pipe in nlp.pipeline if "token.dep" in nlp.get_pipe_meta(each).assigns]
+        parsers = [pipe for title, pipe in nlp.pipeline if "token.dep" in nlp.get_pipe_meta(title).assigns]
         if not parsers:
             raise DvindexError(f"The spaCy model {name} has no dependency parser. Choose one that has.")
         return Model(name, nlp.meta["version"], _scheme_of(list(getattr(parsers[-1], "labels", ()))))
@@ -73,8 +73,8 @@ def _scheme_of(labels: list[str]) -> str:
     """Recognised as if from a file that uses each label once, so that a short text cannot mislead."""
     if not labels:
         return schemes.UNKNOWN
-    each = np.arange(len(labels))
-    inventory = replace(Chunk().parse(), relations=labels, relation=each, head=np.roll(each, 1))
+    codes = np.arange(len(labels))
+    inventory = replace(Chunk().parse(), relations=labels, relation=codes, head=np.roll(codes, 1))
     return schemes.recognise(inventory, np.array([0, len(labels)]))[0]
 
 

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 import sys
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -11,7 +12,7 @@ import pyarrow as pa
 import xxhash
 from xopen import xopen
 
-from dvindex.core.errors import InputError, NotCorpusError
+from dvindex.core.errors import InputError, NotCorpusError, parameter
 from dvindex.core.parse import MAX_LINE_BYTES, MAX_SENTENCE_BYTES, MAX_SENTENCE_WORDS, Reader
 
 HEAD_BYTES = 4 << 20
@@ -91,9 +92,8 @@ class Stream:
         """The head as UTF-8 with line feeds."""
         text = self.decode(head).removeprefix(codecs.BOM_UTF8)
         if b"\0" in text[:200]:
-            raise NotCorpusError(
-                "wrong encoding: NUL bytes, as in UTF-16 or binary files. For UTF-16 give --encoding utf-16.", 1
-            )
+            advice = f"For UTF-16 give {parameter('encoding', 'utf-16')}."
+            raise NotCorpusError(f"wrong encoding: NUL bytes, as in UTF-16 or binary files. {advice}", 1)
         self._lone_returns = b"\n" not in text and b"\r" in text
         return text.replace(b"\r", b"\n") if self._lone_returns else text
 
@@ -112,16 +112,16 @@ class Stream:
                 text = b"".join([text, body, tail])
                 end = reader.cut(text)
                 parts, text = [text[:end]], text[end:]
-            if len(text) > MAX_SENTENCE_BYTES:
-                raise InputError(
-                    f"no sentence ends within {MAX_SENTENCE_BYTES >> 20} MB. The limits are "
-                    f"{MAX_LINE_BYTES:,} bytes a line and {MAX_SENTENCE_WORDS:,} words a sentence.",
-                    1,
-                )
             if any(map(len, parts)):
                 block = b"".join([carried, *parts])
                 yield block, carried.count(b"\n")
                 carried = reader.carry(block)
+            if len(text) > MAX_SENTENCE_BYTES:
+                raise InputError(
+                    f"no sentence ends within {MAX_SENTENCE_BYTES >> 20} MB. The limits are "
+                    f"{MAX_LINE_BYTES:,} bytes a line and {MAX_SENTENCE_WORDS:,} words a sentence.",
+                    _first_word_line(text),
+                )
 
     def small_blocks(self, text: bytes, reader: Reader, size: int) -> Iterator[tuple[bytes, int]]:
         """Blocks for a reader that may cut inside a line, and has to see a block from its start to do so."""
@@ -146,6 +146,12 @@ class Stream:
         return end and start + end
 
 
+def _first_word_line(text: bytes) -> int:
+    """After any blank lines, comments and tags."""
+    found = re.search(rb"(?m)^[^\s#<]", text)
+    return text.count(b"\n", 0, found.start() if found else 0) + 1
+
+
 def check_utf8(block: bytes) -> None:
     bounds = pa.py_buffer(np.array([0, len(block)], np.int32))
     try:
@@ -156,6 +162,6 @@ def check_utf8(block: bytes) -> None:
         except UnicodeDecodeError as error:
             raise InputError(
                 f"wrong encoding: byte 0x{block[error.start]:02x} is not UTF-8. "
-                "Name the encoding, as in --encoding latin-1.",
+                f"Name the encoding, as in {parameter('encoding', 'latin-1')}.",
                 block.count(b"\n", 0, error.start) + 1,
             ) from None

@@ -11,13 +11,21 @@ from dvindex.core.arrays import Array, marked, offsets, run_starts
 from dvindex.core.columns import coded, encode, group, is_in, matches, to_numpy
 from dvindex.core.parse import MAX_LINE_BYTES, MAX_SENTENCE_WORDS, Fault, Parse, on_cycles
 from dvindex.readers.annotations import Annotations, unescape
+from dvindex.readers.layouts import Layout
 from dvindex.readers.lines import Fields, Lines
-lazy from dvindex.readers.layouts import Layout
 
 _LEXICAL = ("form", "lemma", "lempos", "tag", "xpos", "features")
 
 
-def read_tabular(layout: Layout, block: bytes, firsts: Array) -> Parse:
+class Tabular(Layout):
+    scheme = None
+    packs = True
+
+    def read(self, block: bytes, firsts: Array) -> Parse:
+        return _read(self, block, firsts)
+
+
+def _read(layout: Layout, block: bytes, firsts: Array) -> Parse:
     if layout.spaces:
         block = re.sub(rb"  +", b" ", block).replace(b"\n ", b"\n").lstrip(b" ").replace(b" ", b"\t")
     spans = [
@@ -206,8 +214,8 @@ class _Words:
         encoded = [self.lines.encoded(*fields.span(*span)) for span in spans]
         codes = encoded[0][0]
         if len(spans) > 1:
-            codes, example = group([each for each, _ in encoded])
-            encoded = [(each, keys.take(each[example])) for each, keys in encoded]
+            codes, example = group([own for own, _ in encoded])
+            encoded = [(own, keys.take(own[example])) for own, keys in encoded]
         found = {}
         for (first, last), (_, keys) in zip(spans, encoded, strict=True):
             cells, step = pc.split_pattern(keys, "\t").values, last - first + 1

@@ -3,10 +3,18 @@
 import hashlib
 import json
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+lazy import pyarrow as pa
 
 from dvindex.store.database import Connection
+lazy from dvindex.core.arrays import Array
+lazy from dvindex.store.tables import dictionary
+
+_COLUMNS = ("source_id", "digest", "options", "given", "format", "scheme", "first_sentence", "sentences", "tokens")
+_COPIES = "\n"  # their key in the stored `given`, whose other keys are documents' names
 
 
 @dataclass
@@ -20,6 +28,26 @@ class Source:
     first_sentence: int
     sentences: int
     tokens: int
+    # Paths that came after the original, each with its own metadata. That waits until the original has gone.
+    copies: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def from_row(cls, row: Sequence[Any]) -> Source:
+        source = cls(*row)
+        if json.dumps(_COPIES) in source.given:
+            given = json.loads(source.given)
+            source.copies = given.pop(_COPIES, {})
+            source.given = json.dumps(given, sort_keys=True)
+        return source
+
+    def to_row(self) -> tuple[object, ...]:
+        given = json.dumps(json.loads(self.given) | {_COPIES: self.copies}) if self.copies else self.given
+        return tuple(given if name == "given" else getattr(self, name) for name in _COLUMNS)
+
+    def given_through(self, path: str) -> str:
+        """A copy that was given nothing has its original's metadata."""
+        own = self.copies.get(path, "{}")
+        return self.given if own == "{}" else own
 
     @property
     def sentence_ids(self) -> range:
@@ -35,10 +63,8 @@ class Ledger:
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
-        rows = connection.execute(
-            f"SELECT {', '.join(each.name for each in fields(Source))} FROM dv_sources"
-        ).fetchall()
-        self.sources = {row[0]: Source(*row) for row in rows}
+        rows = connection.execute(f"SELECT {', '.join(_COLUMNS)} FROM dv_sources").fetchall()
+        self.sources = {row[0]: Source.from_row(row) for row in rows}
         self.by_digest = {source.digest: source for source in self.sources.values()}
         self.paths: dict[str, tuple[int, str | None]] = {}
         self.names: dict[int, set[str]] = {}
@@ -47,6 +73,8 @@ class Ledger:
             self.names.setdefault(source_id, set()).add(path)
         self._changed_paths: set[str] = set()
         self._changed_sources: set[int] = set()
+        self._renamed = False  # whether more than stamps has changed among the paths
+        self._orphans: set[int] = set()  # sources with copies that have lost a name
 
     def source_at(self, path: str) -> Source | None:
         return self.sources[self.paths[path][0]] if path in self.paths else None
@@ -62,16 +90,57 @@ class Ledger:
             del self.by_digest[source.digest]
         self._changed_sources.add(source.source_id)
 
+    def original(self, source: Source) -> str | None:
+        """The path whose metadata counts."""
+        return min(self.names[source.source_id] - source.copies.keys(), default=None)
+
     def name(self, path: str, source: Source, stamp: str | None) -> None:
-        self.unname(path)
+        if self.source_at(path) is not source:
+            self.unname(path)
+            self._renamed = True
         self.paths[path] = source.source_id, stamp
         self.names[source.source_id].add(path)
         self.by_digest[source.digest] = source
+        self._changed_paths.add(path)
+
+    def set_copy(self, path: str, source: Source, given: str) -> None:
+        if source.copies.get(path) != given:
+            source.copies[path] = given
+            self.put(source)
 
     def unname(self, path: str) -> None:
-        if path in self.paths:
+        if source := self.source_at(path):
             self.names[self.paths.pop(path)[0]].remove(path)
-        self._changed_paths.add(path)
+            self._changed_paths.add(path)
+            self._renamed = True
+            if source.copies:
+                source.copies.pop(path, None)
+                self.put(source)
+                self._orphans.add(source.source_id)
+
+    def rename(self, moves: Mapping[str, str]) -> None:
+        """All at once, since one file may take the path that another leaves."""
+        held = {old: (self.sources[self.paths[old][0]], self.paths[old][1]) for old in moves}
+        copies = {old: source.copies[old] for old, (source, _) in held.items() if old in source.copies}
+        for old in moves:
+            self.unname(old)
+        for old, (source, stamp) in held.items():
+            self.name(moves[old], source, stamp)
+            if old in copies:
+                self.set_copy(moves[old], source, copies[old])
+
+    def promote_copies(self) -> dict[int, str]:
+        """Let the oldest copy succeed each original that has gone. Returns the metadata that changes by that."""
+        changes = {}
+        for source in map(self.sources.get, self._orphans):
+            if source and source.copies and self.original(source) is None:
+                heir = next(iter(source.copies))
+                if (given := source.given_through(heir)) != source.given:
+                    changes[source.source_id] = given
+                del source.copies[heir]
+                self.put(source)
+        self._orphans = set()
+        return changes
 
     def unnamed(self) -> list[Source]:
         return [self.sources[source_id] for source_id, names in self.names.items() if not names]
@@ -79,18 +148,29 @@ class Ledger:
     def save(self) -> bool:
         """Returns whether the corpus has changed."""
         paths = [(path, *self.paths[path]) for path in self._changed_paths if path in self.paths]
-        sources = [tuple(vars(self.sources[each]).values()) for each in self._changed_sources if each in self.sources]
+        sources = [self.sources[key].to_row() for key in self._changed_sources if key in self.sources]
         self._replace("dv_paths", "path", list(self._changed_paths), paths)
         self._replace("dv_sources", "source_id", list(self._changed_sources), sources)
-        changed = bool(self._changed_paths or self._changed_sources)
+        changed = self._renamed or bool(self._changed_sources)
         if changed:
-            contents = sorted(f"{each.digest} {each.options} {each.given}" for each in self.sources.values())
+            contents = sorted(f"{source.digest} {source.options} {source.given}" for source in self.sources.values())
             fingerprint = hashlib.blake2b("\n".join(contents).encode(), digest_size=16).hexdigest()
             self.connection.execute(
                 "UPDATE dv_index SET fingerprint = ?, revision = ?", [fingerprint, os.urandom(8).hex()]
             )
-        self._changed_paths, self._changed_sources = set(), set()
+        self._changed_paths, self._changed_sources, self._renamed = set(), set(), False
         return changed
+
+    def rejects(self) -> list[tuple[int, int, str]]:
+        """Each sentence that was left out: its source's id, its line and the cause."""
+        return self.connection.execute("SELECT source_id, line, cause FROM dv_rejects").fetchall()
+
+    def add_rejects(self, rows: Sequence[tuple[int, int, str]]) -> None:
+        self._replace("dv_rejects", "source_id", (), rows)
+
+    def documents(self, ids: Array) -> pa.Table:
+        """The names and the files' own metadata of these documents."""
+        return dictionary(self.connection, "dv_documents", "document_id", ["name", "meta"], ids)
 
     def _replace(self, table: str, key: str, keys: Sequence[object], rows: Sequence[tuple[object, ...]]) -> None:
         if keys:

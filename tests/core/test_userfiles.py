@@ -3,8 +3,9 @@
 import pytest
 
 from dvindex import InputError
-from dvindex.core.userfiles import read_words
+from dvindex.core.userfiles import read_table, read_words
 from dvindex.evaluation.gold import read_priming, read_questions, read_ratings, read_roget
+from dvindex.readers.pair_lists import read_pairs
 
 
 @pytest.mark.parametrize(
@@ -77,3 +78,35 @@ def test_priming_items_and_word_lists(write):
     assert read_priming(write("a.csv", "Prime;Target\nvan;car\n")) == [("car", "van", "all", None)]
     assert read_priming(write("b.csv", "car van synonym\n")) == [("car", "van", "synonym", None)]
     assert read_words(write("c.txt", "ice cream\r\n\r\ncar\r\n")) == ["ice cream", "car"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        " | Common words\n\nthe  | an article, definite\nof\n |more\nword\n",
+        "the 100\nof 50\nword 7\n",
+        "  100 the\n   50 of\n    7 word\n",
+        "100\tthe\n50\tof\n7\tword\n",
+        "the of word\n",
+        "the, of, word",
+        "lemma,count\nthe,100\nof,50\nword,7\n",
+    ],
+)
+def test_stop_lists_as_they_are_published(write, text):
+    assert read_words(write("stop.txt", text)) == ["the", "of", "word"]
+
+
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_a_pair_with_the_word_target_is_no_header(write, place):
+    pairs = [("sea", "lake"), ("sun", "moon")]
+    pairs.insert(place, ("target", "aim"))
+    found = read_pairs(write("pairs.tsv", "".join(f"{a}\t{b}\n" for a, b in pairs))).pairs
+    assert [pair[:2] for pair in found] == pairs
+
+
+@pytest.mark.parametrize(("separator", "cell"), [(",", "x;y;z"), (";", "x, y"), ("\t", "x;y,z"), (",", "x|y z")])
+@pytest.mark.parametrize("size", [1, 40])
+def test_other_separators_inside_cells_split_nothing(write, separator, cell, size):
+    rows = [[f"part {i}", "1900", cell] for i in range(size)]
+    text = "My corpus\n" + "".join(separator.join(row) + "\n" for row in [["file", "year", "topics"], *rows])
+    assert [row.cells for row in read_table(write("meta.csv", text), ["file"]).rows] == rows

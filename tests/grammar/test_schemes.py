@@ -209,3 +209,9 @@ def test_french_in_ud_and_sud_agrees(shared, new_index):
         set(rows(new_index(shared / f"corpora/ud/fr_gsd-{each}-dev.conllu.gz"), query)) for each in ("ud", "sud")
     )
     assert len(ud & sud) / len(ud | sud) >= 0.9
+
+
+@pytest.mark.parametrize("text", ["", "# nothing yet\n", 'name = "mine"\n'])
+def test_an_empty_scheme_file_is_refused(write, new_index, text):
+    with pytest.raises(DvindexError, match="it is empty"):
+        new_index(write("a.conllu", conllu("go/VERB/0/root")), scheme=write("mine.toml", text))

@@ -75,7 +75,7 @@ class Updates(RuleBasedStateMachine):
         self.index.ingest(self.write(name, number))
         self.hold(name, number)
 
-    @rule(files=st.dictionaries(names, contents))
+    @rule(files=st.dictionaries(names, contents, min_size=1))
     def rewrite_the_folder_and_prune(self, files):
         shutil.rmtree(self.corpus)
         self.corpus.mkdir()
@@ -253,6 +253,6 @@ def test_a_file_under_a_linked_folder_has_one_name(write, new_index, tmp_path):
     index = new_index(tmp_path / "corpus")
     real.write_text(random_corpus(3))
     assert index.ingest(tmp_path / "corpus/link/a.conllu")[0]["status"] == "replaced"
-    with pytest.raises(DvindexError, match="Did you mean the file .*real/a.conllu"):
+    with pytest.raises(DvindexError, match="Did you mean the file .*link/a.conllu"):
         index.remove("a.conllu")
     assert len(index.remove(tmp_path / "corpus")) == 2

@@ -71,7 +71,7 @@ def test_each_layout_is_recognised(write, new_index, name):
 
 def test_an_unusual_layout_asks_for_columns(write, new_index):
     path = write("odd.vert", in_layout("<seg>\n", "{rel} {head} {form} {lemma} {tag}", "</seg>\n"))
-    with pytest.raises(DvindexError, match="--columns"):
+    with pytest.raises(DvindexError, match="columns="):
         new_index(path)
     index = new_index(path, columns="deprel,head,word,lemma,pos", sentence_tag="seg")
     assert len(rows(index, EDGES)) == 4
@@ -109,7 +109,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(write, new_index, way):
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
 def test_other_encodings_are_refused_until_named(write, new_index, encoding):
     path = write("a.conllu", CLEAN.encode(encoding))
-    with pytest.raises(DvindexError, match=rf"a.conllu, line \d: wrong encoding.*--encoding {encoding}"):
+    with pytest.raises(DvindexError, match=rf"a.conllu, line \d: wrong encoding.*encoding='{encoding}'"):
         new_index(path)
     assert ("café",) in rows(new_index(path, encoding=encoding), "SELECT lemma FROM tokens")
 
@@ -158,7 +158,7 @@ def test_what_would_be_misread_is_refused_even_when_skipping(write, new_index):
     swapped = in_layout(header, line, end) + in_layout(header.replace("LEMMA XPOS", "XPOS LEMMA"), line, end)
     with pytest.raises(DvindexError, match="line 11: global.columns"):
         new_index(write("a.conllup", swapped), skip_invalid=True)
-    with pytest.raises(DvindexError, match="--sentence-tag"):
+    with pytest.raises(DvindexError, match="sentence_tag="):
         new_index(write("a.vert", in_layout("<seg>\n", LAYOUTS["malt-tab"][1], "</seg>\n")))
 
 
