@@ -55,9 +55,9 @@ def workers_for(request: Request, threads: int) -> Iterator[Workers]:
         stack.callback(local.shutdown, wait=False, cancel_futures=True)
         parsers = stack.enter_context(process_pool(threads)) if parser else local
         model = parsers.submit(inspect_model, parser).result() if parser else None
-        yield Workers(
-            lambda task: (parsers if isinstance(task, Parsing) else local).submit(task),
-            threads,
-            model,
-            request.docs,
-        )
+
+        def run(task: Task) -> list[Event]:
+            # Parsing waits here for a free process: work left in loky's queue would leak its semaphores on Ctrl-C.
+            return parsers.submit(task.func, *task.args).result() if isinstance(task, Parsing) else task()
+
+        yield Workers(lambda task: local.submit(run, task), threads, model, request.docs)
