@@ -84,6 +84,14 @@ class NotCorpusError(InputError):
     """Nothing in the file looks like a parse."""
 
 
+class StoredSentenceError(DvindexError):
+    """A fault in a sentence that was loaded from the index. The ledger can say which file it is from."""
+
+    def __init__(self, cause: str, sentence_id: int) -> None:
+        super().__init__(cause)
+        self.sentence_id = sentence_id
+
+
 class BusyError(DvindexError):
     """Another process held the index for longer than we were to wait."""
 

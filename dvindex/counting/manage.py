@@ -10,13 +10,14 @@ from dataclasses import replace
 import numpy as np
 
 from dvindex.core.arrays import Array
-from dvindex.core.errors import DvindexError, notes, some
+from dvindex.core.errors import DvindexError, StoredSentenceError, notes, some
 from dvindex.counting.catalogue import COUNTING_VERSION, Part, StoredSpace, read_catalogue, read_countings
 from dvindex.counting.definition import Counting, Definition
 from dvindex.counting.facts import count_stored, shadow_counts
 from dvindex.counting.walk import scale_of
 from dvindex.patterns.templates import parse_templates
 from dvindex.store.database import Connection, one
+from dvindex.store.ledger import Ledger
 from dvindex.store.runs import delete_runs, fold_runs
 from dvindex.store.subcorpus import select_sentences, select_subcorpus, settled
 
@@ -40,7 +41,10 @@ def add_space(connection: Connection, name: str, definition: Definition, allow_e
             row = [counts_id, counting.key, scale_of(counting), COUNTING_VERSION]
             connection.execute("INSERT INTO dv_countings VALUES (?, ?, ?, ?)", row)
             sentences = (select_sentences if allow_empty else select_subcorpus)(connection, counting.where)
-            matched = count_stored(connection, {counts_id: counting}, sentences)
+            try:
+                matched = count_stored(connection, {counts_id: counting}, sentences)
+            except StoredSentenceError as error:
+                raise Ledger(connection).located(error) from None
             if counting.templates and len(sentences[0]) and (definition.context == "templates" or not matched):
                 _report_unmatched(connection, counting, matched)
         connection.execute(

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from dvindex.core.arrays import Array, marked, renumber, slices
 from dvindex.core.columns import is_in, to_numpy
-from dvindex.core.errors import InputError
+from dvindex.core.errors import DvindexError, InputError, StoredSentenceError
 from dvindex.counting.definition import Counting
 from dvindex.counting.graph import Graph
 from dvindex.patterns.automaton import Automaton, Symbol, automaton_for, compile_templates
@@ -192,15 +192,18 @@ class TemplateWalker:
                         raise self._too_many_paths(part.start)
                     yield Paths(columns[0], columns[1], columns[2], columns[3:])
 
-    def _too_many_paths(self, sentence: int) -> InputError:
+    def _too_many_paths(self, sentence: int) -> DvindexError:
         batch, words = self.graph.batch, self.graph.batch.lengths[sentence]
         opening = " ".join(batch.types["form"].take(batch.type[batch.starts[sentence] :][: min(words, 8)]).to_pylist())
         row = batch.sentences.slice(sentence, 1).to_pylist()[0]
-        stored = f" (sentence_id {row['sentence_id']} in the view `sentences`)" if "sentence_id" in row else ""
-        return InputError(
-            f"the sentence that begins {opening!r}{stored} has {words:,} words, "
-            f"and is over the limit of {MAX_PATHS_PER_SENTENCE:,} paths a sentence",
-            row.get("line"),
+        cause = (
+            f"the sentence that begins {opening!r} has {words:,} words, "
+            f"and is over the limit of {MAX_PATHS_PER_SENTENCE:,} paths a sentence"
+        )
+        return (
+            StoredSentenceError(cause, row["sentence_id"])
+            if "sentence_id" in row
+            else InputError(cause, row.get("line"))
         )
 
 

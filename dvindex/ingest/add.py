@@ -5,7 +5,16 @@ import os
 import time
 from contextlib import closing
 
-from dvindex.core.errors import DvindexError, InputError, NotCorpusError, Worded, notes, parameter, some
+from dvindex.core.errors import (
+    DvindexError,
+    InputError,
+    NotCorpusError,
+    StoredSentenceError,
+    Worded,
+    notes,
+    parameter,
+    some,
+)
 from dvindex.counting.catalogue import default_preset, read_catalogue
 from dvindex.counting.definition import Definition
 from dvindex.counting.manage import add_space, drop_space
@@ -36,7 +45,10 @@ def add_files(database: Database, request: Request, preset: str | None) -> tuple
     def change(connection: Connection) -> tuple[list[FileReport], list[InputError]]:
         _ensure_default(connection, definition, chosen=preset is not None)
         ingest = _Ingest(database, connection, request, workers)
-        return ingest.run(), ingest.errors
+        try:
+            return ingest.run(), ingest.errors
+        except StoredSentenceError as error:  # a subcorpus is counted from the stored sentences
+            raise ingest.ledger.located(error) from None
 
     with workers_for(request, database.threads) as workers:
         if not database.exists():

@@ -9,6 +9,7 @@ from typing import Any
 
 lazy import pyarrow as pa
 
+from dvindex.core.errors import InputError, StoredSentenceError
 from dvindex.store.database import Connection
 lazy from dvindex.core.arrays import Array
 lazy from dvindex.store.tables import dictionary
@@ -93,6 +94,11 @@ class Ledger:
     def original(self, source: Source) -> str | None:
         """The path whose metadata counts."""
         return min(self.names[source.source_id] - source.copies.keys(), default=None)
+
+    def located(self, error: StoredSentenceError) -> InputError:
+        source = next(source for source in self.sources.values() if error.sentence_id in source.sentence_ids)
+        ordinal = error.sentence_id - source.first_sentence + 1
+        return InputError(f"sentence {ordinal:,}: {error.message}", path=self.original(source))
 
     def name(self, path: str, source: Source, stamp: str | None) -> None:
         if self.source_at(path) is not source:

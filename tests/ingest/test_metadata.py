@@ -7,6 +7,7 @@ import pytest
 from corpora import conllu, rows
 
 from dvindex import DvindexError
+from dvindex.ingest import metadata as module
 from dvindex.ingest.metadata import Metadata
 
 
@@ -97,3 +98,11 @@ def test_patterns_match_as_if_each_were_tried(write):
     for _ in range(100):
         name = "".join(rng.choices("ab", k=rng.randint(1, 7)))
         assert table._patterns.matching([name]) == [pattern for pattern in patterns if fnmatchcase(name, pattern)]
+
+
+def test_a_file_is_not_tried_on_every_pattern(write, monkeypatch):
+    text = "file,number\n" + "".join(f"texts/*_{number:04}.*,{number}\n" for number in range(2000))
+    table, tried = Metadata(table=write("meta.csv", text)), set()
+    monkeypatch.setattr(module, "fnmatchcase", lambda name, pattern: tried.add(pattern) or fnmatchcase(name, pattern))
+    assert table.updated("{}", "/texts/novel_0042.conllu", []) == '{"": {"number": "42"}}'
+    assert len(tried) == 1

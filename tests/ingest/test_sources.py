@@ -124,8 +124,13 @@ def test_too_many_paths_names_the_sentence(write, new_index, monkeypatch):
     with pytest.raises(DvindexError, match="b.conllu, line 4: the sentence that begins 'Behold n0 n1"):
         index.ingest(*paths)
     assert speakers(index) == [("a", None), ("c", None)]
-    with pytest.raises(DvindexError, match=r"begins 'Behold n0 .*sentence_id 3"):
+    with pytest.raises(DvindexError, match="b.conllu: sentence 2: the sentence that begins 'Behold"):
         new_index(*paths, preset="window").add_space("far", templates=["*:*:*,*:*:*"])
+    index = new_index(paths[0], preset="window", meta={"genre": "news"})
+    index.add_space("far", templates=["*:*:*,*:*:*"], where="genre=news")
+    with pytest.raises(DvindexError, match="b.conllu: sentence 2"):
+        index.ingest(*paths, meta={"genre": "news"})
+    assert speakers(index) == [("a", "news")]
 
 
 def test_an_endless_sentence_is_refused_at_its_first_line(write, new_index, monkeypatch):
