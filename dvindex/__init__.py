@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dvindex.core.errors import BusyError, DvindexError, InputError, UnknownWordError
+from dvindex.core.errors import BusyError, DvindexError, InputError, UnknownWordError, UsageError
 from dvindex.core.files import StrPath
 from dvindex.core.text import Word
 from dvindex.core.version import VERSION as __version__
@@ -16,6 +16,7 @@ __all__ = [
     "InputError",
     "Space",
     "UnknownWordError",
+    "UsageError",
     "Word",
     "__version__",
     "open",

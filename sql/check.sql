@@ -2,7 +2,7 @@
 SELECT 'sizes of sources' AS name, count(*) AS differences
 FROM dv_sources AS f
 FULL JOIN (
-    SELECT source_id, count(*) AS sentences, sum(len(types)) AS tokens, min(sentence_id) AS first, max(sentence_id) AS last
+    SELECT source_id, count(*) AS sentences, sum(tokens) AS tokens, min(sentence_id) AS first, max(sentence_id) AS last
     FROM dv_sentences LEFT JOIN dv_documents USING (document_id)
     GROUP BY source_id
 ) AS s USING (source_id)
@@ -18,7 +18,10 @@ UNION ALL
 SELECT 'documents of sources', count(*) FROM dv_documents ANTI JOIN dv_sources USING (source_id)
 UNION ALL
 SELECT 'words of sentences', count(*)
-FROM (SELECT unnest(types) AS type_id, unnest(links) AS link_id FROM dv_sentences) AS w
-LEFT JOIN dv_types AS t USING (type_id)
-LEFT JOIN dv_links AS l USING (link_id)
-WHERE t.type_id IS NULL OR l.link_id IS NULL
+FROM dv_sentences AS s
+FULL JOIN (
+    SELECT sentence_id, count(*) AS words, sum(position) AS positions, min(document_id) AS first, max(document_id) AS last
+    FROM dv_words SEMI JOIN dv_types USING (type_id) SEMI JOIN dv_links USING (link_id) GROUP BY sentence_id
+) AS w USING (sentence_id)
+WHERE (w.words, w.positions, w.first, w.last)
+    IS DISTINCT FROM (s.tokens, s.tokens::BIGINT * (s.tokens + 1) // 2, s.document_id, s.document_id)

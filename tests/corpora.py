@@ -82,3 +82,7 @@ def snapshot(index):
     """Every view without its surrogate ids, in an order of its own."""
     with index.database.reading():
         return {view: sorted(rows(index, query), key=repr) for view, query in _VIEWS.items()}
+
+
+def is_sound(index):
+    return not any(row["differences"] for row in index.check())

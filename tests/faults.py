@@ -1,5 +1,6 @@
 """Kills, a full disk and rivals, against real processes. For a long run: python tests/faults.py 100"""
 
+import os
 import random
 import resource
 import shutil
@@ -16,14 +17,24 @@ import dvindex
 
 # Small blocks and many commits, so that a kill can fall anywhere. It prints a line once its imports are done.
 PROGRAM = """
-import sys
+import duckdb, itertools, os, re, signal, sys
 from dvindex.cli.main import run
 from dvindex.readers import stream
 from dvindex.ingest import add, merge, remove, upkeep, writer
 stream.HEAD_BYTES = stream.BLOCK_BYTES = 100_000
 writer.FLUSH_WORDS = 4_000
+# A step is a statement that changes a file. The program can be told to die at one, and it prints how many it took.
+steps, execute = itertools.count(1), duckdb.DuckDBPyConnection.execute
+def step(connection, statement, *parameters):
+    result = execute(connection, statement, *parameters)
+    if re.match("INSERT|DELETE|UPDATE|COPY|CHECKPOINT", str(statement)) and str(next(steps)) == os.getenv("DIE_AT"):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return result
+duckdb.DuckDBPyConnection.execute = step
 print(flush=True)
-sys.exit(run(sys.argv[1:]))
+status = run(sys.argv[1:])
+print(next(steps) - 1)
+sys.exit(status)
 """
 COUNTS = "SELECT count(*), sum(hash(space, target, target_pos, basis, frequency)::HUGEINT) FROM cooccurrence"
 
@@ -61,18 +72,18 @@ class Scene:
             "compact": ["compact", self.db],
         }
         self.reset()
-        self.before, self.after, self.seconds = self.state(), {}, {}
+        self.before, self.after, self.seconds, self.steps = self.state(), {}, {}, {}
         for name, arguments in self.commands.items():
             self.reset()
             process, began = start(arguments), time.monotonic()
-            process.communicate()
+            self.steps[name] = int(process.communicate()[0].split()[-1])
             assert process.returncode == 0
             self.seconds[name], self.after[name] = time.monotonic() - began, self.state()
 
     def write(self, name, seed):
         path = self.folder / f"{name}.conllu"
         path.parent.mkdir(exist_ok=True)
-        path.write_text(random_corpus(seed, sentences=1500, vocabulary=2000))
+        path.write_text(random_corpus(seed, sentences=1000, vocabulary=2000))
 
     def reset(self):
         Path(f"{self.db}.wal").unlink(missing_ok=True)
@@ -100,6 +111,12 @@ class Scene:
         process.communicate()
         self.recovers(name)
         return process.returncode != 0
+
+    def kill_at(self, name, step):
+        self.reset()
+        status, _ = finish(self.commands[name], env=os.environ | {"DIE_AT": str(step)})
+        self.recovers(name)
+        return status
 
     def fill_the_disk(self, name, room):
         self.reset()

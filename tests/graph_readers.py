@@ -39,7 +39,6 @@ def check_well_formed(reader, text):
     batch = canonical_batch(parse, scheme.load(reader.scheme))
     assert np.array_equal(batch.sentence_of(parse.head), batch.sentence_of(np.arange(len(batch))))
     assert not len(on_cycles(parse.head))
-    for length, extra in zip(batch.lengths, parse.extra.to_pylist(), strict=True):
-        assert all(1 <= edge[end] <= length for edge in extra or [] for end in ("head", "dependent"))
+    assert np.array_equal(*map(batch.sentence_of, parse.more_edges[:2]))
     assert all(1 <= fault.line <= text.count("\n") + 1 for fault in parse.faults)
     return parse

@@ -1,38 +1,62 @@
-"""The index, as the Python API shows it. Methods import what they need, so that each command starts fast."""
+"""The index, as the Python API shows it."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-import duckdb
 lazy import pyarrow as pa
 
-from dvindex.api.desk import Desk, Row
-from dvindex.core.errors import DvindexError
+from dvindex.api.sessions import Sessions
+from dvindex.core.errors import DvindexError, UsageError, check_choice, check_count, notes, parameter
 from dvindex.core.files import StrPath
-from dvindex.counting.catalogue import read_catalogue
-from dvindex.store.database import DEFAULT_WAIT, Connection, Database, cores, records
-from dvindex.store.subcorpus import metadata_keys
+from dvindex.core.measures import sketch_measures
+from dvindex.store.connections import records
+from dvindex.store.database import Database
+from dvindex.store.sources import Totals, has_scheme, totals
+from dvindex.store.subcorpus import conditions, metadata_keys
 lazy from dvindex.api.space import Space
+lazy from dvindex.counting.counts_sql import space_sql
 lazy from dvindex.counting.definition import Definition
-lazy from dvindex.counting.describe import compiled_sql, describe
-lazy from dvindex.counting.manage import add_space, drop_space, temporary_spaces
-lazy from dvindex.counting.presets import define, presets
+lazy from dvindex.counting.describe import describe
+lazy from dvindex.counting.manage import add_space, drop_space
+lazy from dvindex.counting.presets import define, presets, weighting_options
+lazy from dvindex.counting.temporary import TemporaryCounts
 lazy from dvindex.ingest.merge import merge_indexes
 lazy from dvindex.ingest.plan import Progress
 lazy from dvindex.ingest.remove import remove_paths
 lazy from dvindex.ingest.report import FileReport
 lazy from dvindex.ingest.start import ingest, make_request
 lazy from dvindex.ingest.update import Update
-lazy from dvindex.ingest.upkeep import check_index, compact_index
+lazy from dvindex.ingest.upkeep import Check, Sizes, check_index, compact_index
+lazy from dvindex.query.concordance import Page, SentenceGraph, sentence_graph
+lazy from dvindex.query.corpus import Corpus, WordRow
+lazy from dvindex.query.examples import Paging, corpus_examples, space_examples
+lazy from dvindex.query.sketch import SketchRow, noise_floor, sketch
+lazy from dvindex.store.collocations import Ranking
+lazy from dvindex.store.user_sql import run_query
+lazy from dvindex.vectors.build import prepared_rows
+lazy from dvindex.vectors.pair_scores import listed_pairs, score_pairs
+lazy from dvindex.vectors.search import Vectors
+lazy from dvindex.vectors.shift import ShiftRow, shifted_words
+
+type Where = str | Iterable[str] | None
+type Row = dict[str, Any]  # one whose columns are those of a view, or of the user's own table
 
 
-class Index(Desk):
+class Info(Totals):
+    path: str
+    bytes: int
+    sources: list[Row]
+    metadata: list[Row]
+    spaces: list[Row]
+
+
+class Index:
     """One DuckDB file. It is open only during a call, and each call sees the latest update.
 
-    `wait` is how many seconds to wait for another process's lock, and `memory_limit` DuckDB's, such as "2GB".
+    `wait` is the most seconds to wait for a turn at the file, and `memory_limit` DuckDB's, such as "2GB".
     """
 
     def __init__(
@@ -45,13 +69,16 @@ class Index(Desk):
         memory_limit: str | None = None,
     ) -> None:
         if memory_limit and not re.fullmatch(r"\d+(\.\d+)?\s*[KMGT]i?B", memory_limit, re.IGNORECASE):
-            raise DvindexError(f"Write the memory limit like 500MB or 2GB, not {memory_limit!r}.")
+            raise UsageError(f"Write the memory limit like 500MB or 2GB, not {memory_limit!r}.")
         if threads is not None and not 1 <= threads <= 1024:
-            raise DvindexError(f"The number of threads is from 1 to 1,024, not {threads}.")
+            raise UsageError(f"The number of threads is from 1 to 1,024, not {threads}.")
+        if wait is not None and not wait >= 0:
+            raise UsageError(f"{parameter('wait')} is a number of seconds, not {wait}.")
         self.path, self.writable = Path(os.path.realpath(os.path.expanduser(path))), write
-        self.database = Database(self.path, DEFAULT_WAIT if wait is None else wait, threads or cores(), memory_limit)
+        self.database = Database(self.path, wait, threads or os.process_cpu_count() or 1, memory_limit)
+        self._sessions = Sessions(self.database)
 
-    def __enter__(self) -> Index:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -62,12 +89,14 @@ class Index(Desk):
 
     def close(self) -> None:
         """Free the matrices held in memory. There is no connection to close."""
-        vars(self).pop("_derived", None)
+        self._sessions.forget()
 
     def _writable(self) -> Database:
         if not self.writable:
             raise DvindexError("This index was opened to read. Open it with write=True to change it.")
         return self.database
+
+    # The corpus
 
     def ingest(
         self,
@@ -92,38 +121,58 @@ class Index(Desk):
 
     def remove(self, *paths: StrPath | Iterable[StrPath]) -> list[FileReport]:
         """Take files or folders out, whether or not they are still on disk."""
-        return self._writable().write(lambda connection: remove_paths(Update(self.database, connection), paths))
+        return self._writable().write(lambda transaction: remove_paths(Update(transaction), paths))
 
     def merge(self, *others: StrPath) -> list[FileReport]:
         """Add the sources and spaces of other indexes, without reading their files again."""
         return merge_indexes(self._writable(), [Index(other, wait=self.database.wait).database for other in others])
 
-    def check(self) -> list[Row]:
+    def check(self) -> list[Check]:
         """Recount every space from the stored sentences. Each row is a check and the number of `differences` found."""
+        self.close()  # what is in memory may have come from a damaged cache
         with self.database.reading() as connection:
-            return check_index(connection)
+            return check_index(connection, self.path)
 
-    def compact(self) -> Row:
+    def compact(self) -> Sizes:
         """Give free space back, and erase the last traces of removed files."""
-        return compact_index(self._writable())
+        return self._writable().write(compact_index)
+
+    def info(self) -> Info:
+        """Totals, and lists of the `sources`, `metadata` keys and `spaces`."""
+        with self.database.reading() as connection:
+            sources = records(connection, "SELECT * EXCLUDE (digest, source_id) FROM sources ORDER BY path")
+            return {
+                "path": str(self.path), "bytes": self.path.stat().st_size, **totals(connection),
+                "sources": sources, "metadata": metadata_keys(connection), "spaces": self.spaces(),
+            }  # fmt: skip
+
+    def sql(self, query: str, parameters: Sequence[object] | Mapping[str, object] | None = None) -> pa.Table:
+        """A read-only query."""
+        with self.database.reading() as connection:
+            return run_query(connection, query, parameters)
+
+    # Spaces
+
+    def space(self, name: str = "default", **weighting: Any) -> Space:
+        """A space, with any options that shape its vectors overridden: association, svd and so on."""
+        options = weighting_options(weighting) if weighting else {}
+        return Space(self._sessions, name, options, stop_words=weighting.get("stop_words"))
+
+    def spaces(self) -> list[Row]:
+        with self.database.reading() as connection:
+            return records(connection, "SELECT * EXCLUDE (definition) FROM spaces ORDER BY space")
 
     def add_space(self, name: str, preset: str | None = None, *, replace: bool = False, **options: Any) -> Space:
         """Count a new space from the stored sentences. The options are those of `space add`, with _ for -."""
-        chooses = any(options.get(each) is not None for each in ("context", "templates"))
-        definition = define(preset or (name if name in presets() and not chooses else None), **options)
-        if not self._writable().exists():
-            self.database.create(lambda _: None)
-
-        def add(connection: Connection) -> None:
-            if replace and name in read_catalogue(connection).spaces:
-                drop_space(connection, name)
-            add_space(connection, name, definition)
-
-        self.database.write(add)
+        has_context = any(options.get(option) is not None for option in ("context", "templates"))
+        definition = define(preset or (name if name in presets() and not has_context else None), **options)
+        self._writable().write(
+            lambda transaction: add_space(transaction, name, definition, replacing=replace), create=True
+        )
         return self.space(name)
 
     def drop_space(self, name: str) -> None:
-        self._writable().write(lambda connection: drop_space(connection, name))
+        self._writable().write(lambda transaction: drop_space(transaction, name))
 
     def temporary_spaces(
         self, choices: Sequence[Mapping[str, Any] | Definition], *, sample: float = 1.0, seed: int = 0
@@ -132,16 +181,13 @@ class Index(Desk):
 
         Equal countings are made once, and nothing is stored. `sample` is the share of the sentences to count.
         """
-        definitions = [define(**each) if isinstance(each, Mapping) else each for each in choices]
-        with self.database.reading() as connection:
-            catalogue = read_catalogue(connection)
-            for space in temporary_spaces(connection, definitions, sample, seed):
-                vectors = self._derived.wrapped(space, catalogue, self._derived.searchable_arrays(connection, space))
-                yield Space(self._derived, "temporary", {}, vectors)
-
-    def spaces(self) -> list[Row]:
-        with self.database.reading() as connection:
-            return records(connection, "SELECT * EXCLUDE (definition) FROM spaces ORDER BY space")
+        definitions = [define(**choice) if isinstance(choice, Mapping) else choice for choice in choices]
+        counts = TemporaryCounts(sample, seed, self.database.threads)
+        for number in range(len(definitions)):
+            with self._sessions.open() as session:
+                space = counts.first_of(definitions[number:], session.connection, session.catalogue.revision)
+                rows = prepared_rows(counts.connection, session.connection, space, self.database.threads)
+            yield Space(self._sessions, "temporary", {}, Vectors(space.definition, session.catalogue.fingerprint, rows))
 
     def describe_space(self, name: str = "default", **weighting: Any) -> Row:
         """A space's full definition, and under `methods` a paragraph that states its settings."""
@@ -149,41 +195,115 @@ class Index(Desk):
             return describe(connection, name, self.space(name, **weighting).definition)
 
     def space_sql(self, name: str = "default") -> str:
-        """The recursive query that the space's templates compile to."""
-        with self.database.reading() as connection:
-            return "\n\n".join(
-                compiled_sql(connection, part) for part in read_catalogue(connection).space(name).definition.parts
+        """The recursive query that the space compiles to. It returns the space's rows of the view `cooccurrence`."""
+        with self._sessions.open() as session:
+            return space_sql(session.connection, session.catalogue.space(name).definition)
+
+    def compare_pairs(
+        self,
+        pairs: StrPath | Iterable[Sequence[str]],
+        spaces: Sequence[str] = ("default",),
+        *,
+        pos: str | None = None,
+        columns: Sequence[str] | None = None,
+        **weighting: Any,
+    ) -> list[Row]:
+        """Each pair's row, in order, with its `score` or a column for each of several spaces.
+
+        An unknown word gives None. `columns` names the two columns of a file that hold the words.
+        """
+        spaces = [spaces] if isinstance(spaces, str) else spaces
+        titles = dict(zip(spaces if len(spaces) > 1 else ["score"], spaces, strict=True))
+        listed, rows = listed_pairs(pairs, columns, titles)
+        with self.database.reading():
+            vectors = {title: self.space(name, **weighting).vectors() for title, name in titles.items()}
+        return score_pairs(listed, rows, vectors, pos)
+
+    def shift(
+        self, first: str, second: str, n: int = 20, *, pos: str | None = None, min_count: int | None = None
+    ) -> list[ShiftRow]:
+        """The words whose contexts differ most between two spaces, with what they gain and lose in the second."""
+        check_count(n)
+        with self.database.reading():
+            before, after = (self.space(name, min_count=min_count).vectors() for name in (first, second))
+        return shifted_words(before, after, n, pos)
+
+    # Words and sentences
+
+    def lookup(self, word: str, *, pos: str | None = None, where: Where = None) -> list[WordRow]:
+        """The corpus word that a typed one stands for, then its other parts of speech, with their frequencies."""
+        with self._sessions.open() as session:
+            corpus = Corpus.of(session, conditions(where))
+            (meant,) = corpus.choose(word, pos=pos)
+            return corpus.rows([meant, *(entry for entry in corpus.spelt(meant.word) if entry is not meant)])
+
+    def complete(self, prefix: str, n: int = 10, *, where: Where = None) -> list[WordRow]:
+        """The most frequent words that begin so, as `lookup` gives them."""
+        check_count(n)
+        with self._sessions.open() as session:
+            corpus = Corpus.of(session, conditions(where))
+            return corpus.rows(corpus.commonest(n, prefix))
+
+    def sketch(
+        self,
+        word: str,
+        n: int = 10,
+        *,
+        versus: str | None = None,
+        pos: str | None = None,
+        where: Where = None,
+        relation: str | None = None,
+        association: str = "log-dice",
+        min_frequency: int | None = 1,
+        min_documents: int = 1,
+    ) -> list[SketchRow]:
+        """The best n collocates under each relation, or with `versus` those of two words side by side.
+
+        With `min_frequency=None`, a frequent word's one-off collocates, which are mostly parser errors, are left out.
+        """
+        check_count(n)
+        check_choice("association for a sketch", association, sketch_measures())
+        with self._sessions.open() as session:
+            corpus = Corpus.of(session, conditions(where))
+            entries = corpus.choose(word, *([] if versus is None else [versus]), pos=pos)
+            if min_frequency is None:
+                min_frequency = noise_floor(min(entry.tokens for entry in entries))
+                if min_frequency > 1:
+                    notes.info(
+                        f"Pairs seen fewer than {min_frequency} times are left out: see {parameter('min_frequency')}."
+                    )
+            if has_scheme(session.connection, "unknown"):
+                notes.warning("Sources with an unknown label scheme have no part in sketches. See `dvindex info`.")
+            ranking = Ranking(association, n, min_frequency, min_documents)
+            return sketch(corpus, [entry.word for entry in entries], relation, ranking)
+
+    def examples(
+        self,
+        word: str,
+        context: str | None = None,
+        n: int | None = 20,
+        *,
+        relation: str | None = None,
+        space: str | None = None,
+        pos: str | None = None,
+        where: Where = None,
+        offset: int = 0,
+        sample: int | None = None,
+        seed: int = 0,
+    ) -> Page:
+        """The sentences behind a word, a sketch line (`context`, `relation`) or a cell (`context`, `space`)."""
+        if space and relation:
+            raise UsageError(
+                f"{parameter('relation')} names a sketch line and {parameter('space')} a cell. Give one of them."
             )
+        paging = Paging(n, offset, sample, seed)
+        with self._sessions.open() as session:
+            if space:
+                return space_examples(session, space, word, pos, context, conditions(where), paging)
+            corpus = Corpus.of(session, conditions(where))
+            return corpus_examples(corpus, corpus.choose(word, pos=pos)[0].word, context, relation, paging)
 
-    def info(self) -> Row:
-        """Totals, and lists of the `sources`, `metadata` keys and `spaces`."""
-        totals = """
-            SELECT coalesce(sum(sentences), 0) AS sentences, coalesce(sum(tokens), 0) AS tokens,
-                (SELECT count(*) FROM dv_documents) AS documents, (SELECT count(*) FROM dv_rejects) AS rejects,
-                coalesce(list(DISTINCT scheme ORDER BY scheme), []) AS schemes,
-                (SELECT fingerprint FROM dv_index) AS fingerprint
-            FROM dv_sources"""
+    def sentence(self, sentence_id: int) -> SentenceGraph:
+        """A sentence's `text`, `source` and `meta`, with its `tokens`, `edges` and `canonical_edges`."""
         with self.database.reading() as connection:
-            return {
-                "path": str(self.path),
-                "bytes": self.path.stat().st_size,
-                **records(connection, totals)[0],
-                "sources": records(
-                    connection,
-                    "SELECT path, format, scheme, sentences, tokens, paths FROM sources ORDER BY path",
-                ),
-                "metadata": metadata_keys(connection),
-                "spaces": self.spaces(),
-            }
-
-    def sql(self, query: str, parameters: Sequence[object] | Mapping[str, object] | None = None) -> pa.Table:
-        """A read-only query."""
-        with self.database.reading() as connection:
-            try:
-                # A read-only connection would still let COPY and ATTACH write other files.
-                if any(each.type.name not in ("SELECT", "EXPLAIN") for each in connection.extract_statements(query)):
-                    raise DvindexError("Only read-only queries are run. For a file, use --csv or a DuckDB client.")
-                result = connection.sql(query, params=parameters)
-                return pa.table({}) if result is None else result.to_arrow_table()
-            except duckdb.Error as error:
-                raise DvindexError(str(error)) from error
+            return sentence_graph(connection, sentence_id)

@@ -57,13 +57,15 @@ def index(
             min=0,
             metavar="SECONDS",
             envvar="DVINDEX_WAIT",
-            help="How long to wait for a busy index. [default: 10]",
+            help="The longest wait for a busy index. [default: 10, and no limit while dvindex itself has it]",
         ),
     ] = None,
     threads: Annotated[int | None, Option(min=1, metavar="N", help="[default: all cores]")] = None,
     memory_limit: Annotated[str | None, Option(metavar="SIZE", help="DuckDB's share of memory, such as 1GB.")] = None,
 ) -> OpenIndex:
-    return Index(os.fspath(db), write=True, wait=wait, threads=threads, memory_limit=memory_limit)
+    opened = Index(os.fspath(db), write=True, wait=wait, threads=threads, memory_limit=memory_limit)
+    opened.database.mapped = os.name == "posix"
+    return opened
 
 
 def weighting(

@@ -9,6 +9,8 @@ from dvindex.cli.options import Count, OpenIndex, Pos, Where, WordArgument, one_
 from dvindex.cli.output import Output, printable, width
 from dvindex.core.errors import notes
 from dvindex.core.measures import sketch_measures
+lazy from dvindex.query.concordance import Example
+lazy from dvindex.query.sketch import SketchRow, main_headings
 
 Relation = Annotated[
     str | None, Option(metavar="HEADING", help='A sketch heading, such as "object of", or a canonical label.')
@@ -49,14 +51,11 @@ def sketch(
     output.rows(_for_people(rows) if output.is_table else rows, columns)
 
 
-def _for_people(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The fullest headings, each written once."""
-    sizes: dict[str, int] = {}
-    for row in rows:
-        sizes[row["relation"]] = sizes.get(row["relation"], 0) + row["frequency"] + row.get("versus_frequency", 0)
-    shown = set(sorted(sizes, key=lambda heading: -sizes[heading])[:_HEADINGS_SHOWN])
-    if len(sizes) > len(shown):
-        notes.info(f"{len(sizes) - len(shown)} smaller relations are not shown: see --relation, --csv or --json.")
+def _for_people(rows: list[SketchRow]) -> list[dict[str, Any]]:
+    """The main headings, each written once."""
+    shown = main_headings(rows, _HEADINGS_SHOWN)
+    if others := len({row["relation"] for row in rows} - shown):
+        notes.info(f"{others} more relations are not shown: see --relation, --csv or --json.")
     rows = [row for row in rows if row["relation"] in shown]
     return [
         row | {"relation": "" if i and rows[i - 1]["relation"] == row["relation"] else row["relation"]}
@@ -103,7 +102,7 @@ def examples(
         output.rows(page, ("text", "source", "sentence_id"))
 
 
-def _concordance_line(row: dict[str, Any]) -> tuple[str, str, str, int]:
+def _concordance_line(row: Example) -> tuple[str, str, str, int]:
     """The word in the middle, and each word of the path in brackets."""
     text, middle = row["text"], len(row["left"])
     for start, end in reversed(row["marks"]):

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dvindex.core.arrays import Array, offsets, renumber
-from dvindex.core.text import TAGS, normalise
+from dvindex.core.text import normalise
 
 META = pa.map_(pa.string(), pa.string())
 
@@ -108,18 +108,3 @@ def maps(size: int, owner: Array, keys: pa.Array, values: pa.Array) -> pa.Array:
     kept = kept[np.argsort(owner[kept], kind="stable")]
     bounds = offsets(np.bincount(owner[kept], minlength=size)).astype(np.int32)
     return pa.MapArray.from_arrays(bounds, flat(keys).take(kept), flat(values).take(kept))
-
-
-def packed(name: str, column: pa.Array | pa.ChunkedArray) -> dict[str, Array]:
-    """A column as the two arrays that `lexicon.Strings` reads."""
-    _, bounds, data = pa.concat_arrays([flat(column), strings([])]).buffers()
-    bounds = np.frombuffer(bounds, np.int32, len(column) + 1)
-    return {f"{name}_bounds": bounds, f"{name}_bytes": np.frombuffer(data or b"", np.uint8, bounds[-1])}
-
-
-def packed_words(words: pa.Array, tags: pa.Array, tokens: Array) -> dict[str, Array]:
-    """Sorted words as the arrays that a `Lexicon` reads."""
-    return packed("word", words) | {
-        "word_tag": to_numpy(pc.index_in(tags, strings(TAGS))).astype(np.int8),
-        "word_tokens": tokens,
-    }

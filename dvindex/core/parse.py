@@ -5,10 +5,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dvindex.core.arrays import Array, follow
-from dvindex.core.batch import DOCUMENTS, EXTRA_EDGES
-from dvindex.core.columns import META
+from dvindex.core.batch import DOCUMENTS
+from dvindex.core.columns import META, flat, join
 
 MAX_LINE_BYTES = 1 << 20
 MAX_SENTENCE_WORDS = 10_000
@@ -20,6 +21,17 @@ class Fault(NamedTuple):
 
     line: int
     cause: str
+
+
+class MoreEdges(NamedTuple):
+    """Edges beyond one head a word, for parses that are not trees. They are numbered as `Parse`'s own."""
+
+    head: Array
+    dependent: Array
+    relation: Array
+
+
+_NO_EDGES = MoreEdges(*[np.zeros(0, np.int64)] * 3)
 
 
 @dataclass
@@ -40,19 +52,24 @@ class Parse:
     documents: pa.Table = field(default_factory=DOCUMENTS.empty_table)
     text: pa.Array | None = None
     meta: pa.Array | None = None
-    extra: pa.Array | None = None  # of type EXTRA_EDGES
+    more_edges: MoreEdges = _NO_EDGES
 
     def sentences(self) -> pa.Table:
-        optional = {
-            "text": (self.text, pa.string()),
-            "meta": (self.meta, META),
-            "extra": (self.extra, EXTRA_EDGES),
-        }
-        filled = {
-            name: pa.nulls(len(self.lines), kind) if column is None else column
-            for name, (column, kind) in optional.items()
-        }
-        return pa.table({"line": self.lines, **filled})
+        """Where the file gives no text, it is spelt from the words."""
+        text = self.text
+        if text is None or text.null_count:
+            text = self._spelt() if text is None else pc.coalesce(text, self._spelt())
+        meta = pa.nulls(len(self.lines), META) if self.meta is None else self.meta
+        return pa.table({"line": self.lines, "text": text, "meta": meta})
+
+    def _spelt(self) -> pa.Array:
+        forms, spaced = flat(self.types["form"]), self.space_after.copy()
+        spaced[self.starts[1:] - 1] = False
+        words = pa.concat_arrays([forms, join(forms, " ")]).take(self.type + spaced * len(forms))
+        # The words lie end to end already, so only the bounds between them change.
+        _, bounds, letters = words.buffers()
+        bounds = pa.py_buffer(np.frombuffer(bounds, np.int32, len(words) + 1).take(self.starts))
+        return pa.Array.from_buffers(pa.string(), len(self.lines), [None, bounds, letters])
 
 
 class Reader(Protocol):

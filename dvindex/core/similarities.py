@@ -27,9 +27,13 @@ class Similarity:
     def __init__(self, dimensions: int) -> None:
         self.dimensions = max(dimensions, 1)
 
-    def prepare(self, values: Array, row: Array, rows: int) -> Array:
-        """The values as the terms need them. A zero is no cell."""
+    def prepare(self, values: Array) -> Array:
+        """The values as the terms need them, cell by cell. A zero is no cell."""
         return values
+
+    def factors(self, values: Array, row: Array, rows: int) -> Array:
+        """What each row's prepared values are multiplied by."""
+        return np.ones(rows)
 
     def sizes(self, values: Array, row: Array, rows: int) -> tuple[Array, Array]:
         """Each row's number as x, and as y."""
@@ -62,8 +66,11 @@ class Cosine(Similarity):
     dense = True
     is_product = True
 
-    def prepare(self, values: Array, row: Array, rows: int) -> Array:
-        return values * _ratio(np.ones(rows), np.sqrt(np.bincount(row, values * values, rows))).take(row)
+    def factors(self, values: Array, row: Array, rows: int) -> Array:
+        return _ratio(np.ones(rows), np.sqrt(np.bincount(row, values * values, rows)))
+
+    def sizes(self, values: Array, row: Array, rows: int) -> tuple[Array, Array]:
+        return np.ones(rows), np.ones(rows)
 
     def finish(self, shared: Array, x_size: Array, y_size: Array) -> Array:
         return shared
@@ -81,7 +88,7 @@ class LocalCosine(Cosine):
 class Lin(Similarity):
     name, description = "lin", "Lin's (1998) measure"
 
-    def prepare(self, values: Array, row: Array, rows: int) -> Array:
+    def prepare(self, values: Array) -> Array:
         return np.maximum(values, 0)
 
     def term(self, x: Array, y: Array) -> Array:
@@ -109,7 +116,7 @@ class Jaccard(WeightedJaccard):
     needs_non_negative = False
     is_product = True  # on ones and zeros, the minimum is the product
 
-    def prepare(self, values: Array, row: Array, rows: int) -> Array:
+    def prepare(self, values: Array) -> Array:
         return (values != 0).astype(np.float64)
 
 
@@ -149,8 +156,8 @@ class L1(Distance):
 class Divergence(Distance):
     needs_non_negative = True
 
-    def prepare(self, values: Array, row: Array, rows: int) -> Array:
-        return values * _ratio(np.ones(rows), np.bincount(row, values, rows)).take(row)
+    def factors(self, values: Array, row: Array, rows: int) -> Array:
+        return _ratio(np.ones(rows), np.bincount(row, values, rows))
 
 
 @register

@@ -33,10 +33,6 @@ def word_terms(graph: Graph) -> tuple[pa.Table, Array, Array]:
     return terms, places[: len(codes)], places[len(codes) :]
 
 
-def has_relations(graph: Graph) -> bool:
-    return graph.counting.basis in ("relation", "relation-word", "path-word")
-
-
 def relation_terms(walker: WindowWalker | TemplateWalker, paths: Paths) -> tuple[Array, pa.Array]:
     """Each path's relation, as a code into texts such as `<nsubj,>obj:`."""
     basis = walker.graph.counting.basis

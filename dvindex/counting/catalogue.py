@@ -1,27 +1,30 @@
 """The spaces of an index, and the countings that they share."""
 
 import json
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 from dvindex.core.errors import DvindexError, some
 from dvindex.counting.definition import Counting, Definition
-from dvindex.store.database import Connection, one
+from dvindex.store import spaces as stored
+from dvindex.store.connections import Connection, one
 
 # Raise this whenever a batch would be counted differently: subtracting is exact only under the code that added.
 COUNTING_VERSION = 1
 
 
-class Part(NamedTuple):
-    counts_id: int
-    scale: int
-
-
-class StoredSpace(NamedTuple):
+@dataclass(frozen=True)
+class StoredSpace:
     definition: Definition
-    parts: list[Part]
+    parts: list[stored.Part]
+
+    def reweighted(self, options: dict[str, Any]) -> StoredSpace:
+        weighting = self.definition.weighting.overridden(options)
+        return replace(self, definition=replace(self.definition, weighting=weighting))
 
 
-class Catalogue(NamedTuple):
+@dataclass(frozen=True)
+class Catalogue:
     fingerprint: str
     revision: str
     spaces: dict[str, StoredSpace]
@@ -29,28 +32,22 @@ class Catalogue(NamedTuple):
     def space(self, name: str) -> StoredSpace:
         if name not in self.spaces:
             raise DvindexError(
-                f"There is no space named {name!r}. The spaces are: {some(self.spaces)}. "
-                "Add one with: dvindex space add DB NAME [--preset NAME] [--where KEY=VALUE]"
+                f"There is no space named {name!r}. The spaces are: {some(self.spaces)}. `dvindex space add` adds one."
             )
         return self.spaces[name]
 
 
 def read_catalogue(connection: Connection) -> Catalogue:
-    fingerprint, revision = connection.execute("SELECT fingerprint, revision FROM dv_index").fetchall()[0]
-    spaces: dict[str, StoredSpace] = {}
-    query = """
-        SELECT space, s.definition, counts_id, scale
-        FROM dv_spaces AS s JOIN dv_parts USING (space) JOIN dv_countings USING (counts_id) ORDER BY space, part"""
-    for name, definition, counts_id, scale in connection.execute(query).fetchall():
-        spaces.setdefault(name, StoredSpace(Definition.from_json(definition), [])).parts.append(Part(counts_id, scale))
-    return Catalogue(fingerprint, revision, spaces)
+    spaces = {
+        name: StoredSpace(Definition.from_json(text), parts) for name, text, parts in stored.read_spaces(connection)
+    }
+    return Catalogue(*stored.read_state(connection), spaces)
 
 
 def read_countings(connection: Connection, outdated: bool = False) -> dict[int, Counting]:
-    rows = connection.execute("SELECT counts_id, definition, version FROM dv_countings ORDER BY counts_id").fetchall()
     return {
         counts_id: Counting.from_dict(json.loads(definition))
-        for counts_id, definition, version in rows
+        for counts_id, definition, version in stored.read_countings(connection)
         if not outdated or version != COUNTING_VERSION
     }
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from dvindex.core.arrays import Array, marked, tally
 from dvindex.core.batch import Batch
-from dvindex.counting.basis import has_relations, relation_terms, word_terms
+from dvindex.counting.basis import relation_terms, word_terms
 from dvindex.counting.definition import Counting
 from dvindex.counting.graph import Graph
 from dvindex.counting.walk import TemplateWalker, walker_for
@@ -42,7 +42,7 @@ def count_batch(batch: Batch, countings: dict[int, Counting]) -> dict[int, Count
 
 def _count_alike(batch: Batch, countings: list[Counting]) -> list[Counts]:
     graph = Graph(batch, max(countings, key=lambda each: uses_ranks(each.value)))
-    walker, labelled = walker_for(graph), has_relations(graph)
+    walker, labelled = walker_for(graph), graph.counting.has_relations
     words, type_target, type_context = word_terms(graph)
     target, context = (type_target + 1).take(batch.type), (type_context + 1).take(batch.type)
     terms = [pa.table({"word": [""], "pos": [""]}), words]
@@ -67,7 +67,7 @@ def _count_alike(batch: Batch, countings: list[Counting]) -> list[Counts]:
     keys = sums[0][:3]  # no path's value is zero, so all have the same cells
 
     all_terms = pa.concat_tables(terms)
-    is_word = graph.countable.take(batch.type) & ~graph.joined_particles().take(batch.link)
+    is_word = graph.countable.take(batch.type) & graph.is_word
     tokens = np.bincount(target.compress(is_word), minlength=len(all_terms))
     # Terms that nothing uses would only slow the dictionary down.
     needed = (tokens > 0) | marked(len(tokens), keys[2])

@@ -9,6 +9,9 @@ from typing import Any
 from dvindex.core.errors import UsageError, check_choice, parameter
 from dvindex.core.measures import MEASURES
 from dvindex.core.similarities import SIMILARITIES
+lazy from dvindex.patterns.templates import parse_templates
+lazy from dvindex.patterns.values import common_scale, path_value, template_scale
+lazy from dvindex.store.graphs import GraphView
 
 GRAPHS = ("canonical", "parsed")
 BASES = ("word", "word-pos", "pos", "relation", "relation-word", "path-word")
@@ -46,6 +49,21 @@ class Counting:
     @property
     def joins_particles(self) -> bool:
         return self.graph == "canonical" and not self.split_particles and self.targets != "form"
+
+    @property
+    def has_relations(self) -> bool:
+        return self.basis in ("relation", "relation-word", "path-word")
+
+    @property
+    def view(self) -> GraphView:
+        return GraphView(self.graph == "canonical", self.targets == "form", self.joins_particles, self.keep_case)
+
+    @property
+    def scale(self) -> int:
+        """What makes every path's value a whole number."""
+        if self.window:
+            return common_scale(path_value(self.value, distance) for distance in range(1, self.window + 1))
+        return template_scale(parse_templates(self.templates), self.value)
 
     @classmethod
     def from_dict(cls, options: dict[str, Any]) -> Counting:

@@ -1,4 +1,4 @@
-"""A space's definition in words, and its compiled query."""
+"""A space's definition in words."""
 
 from typing import Any
 
@@ -8,12 +8,10 @@ from dvindex.core.version import VERSION
 from dvindex.counting.catalogue import read_catalogue
 from dvindex.counting.definition import Counting, Definition, Weighting
 from dvindex.patterns.templates import parse_templates
-from dvindex.store.database import Connection, one
-from dvindex.store.subcorpus import select_sentences
-lazy from dvindex.counting.graph import Graph
-lazy from dvindex.counting.walk import TemplateWalker
-lazy from dvindex.patterns.walk_sql import walk_query
-lazy from dvindex.store.sentences import load_batches
+from dvindex.store.connections import Connection
+from dvindex.store.counts import totals
+from dvindex.store.subcorpus import subcorpus_filter
+from dvindex.store.vocabulary import corpus_tokens
 
 _PLAIN = {
     "plain": "",
@@ -38,9 +36,8 @@ _PLAIN = {
 
 def describe(connection: Connection, name: str, definition: Definition) -> dict[str, Any]:
     catalogue, counting = read_catalogue(connection), definition.counting
-    sums = "SELECT coalesce(sum(tokens), 0) FROM dv_target_sums WHERE counts_id = ?"
-    threshold = definition.weighting.threshold(one(connection, sums, catalogue.space(name).parts[0].counts_id))
-    tokens = int(select_sentences(connection, counting.where)[1].sum())
+    threshold = definition.weighting.threshold(totals(connection, catalogue.space(name).parts[0].counts_id)[1])
+    tokens = corpus_tokens(connection, subcorpus_filter(connection, (), counting.where))
     parts = [_counted(counting, definition.context), *(_counted(part, "") for part in definition.beside)]
     methods = f"Vectors were built with dvindex {VERSION}"
     if definition.preset:
@@ -89,14 +86,3 @@ def _weighted(weighting: Weighting) -> str:
         if weighting.svd_row_weight:
             text += f" and rows weighted by frequency to the power {weighting.svd_row_weight:g}"
     return f"{text}. Words were compared by {SIMILARITIES[weighting.similarity].description}."
-
-
-def compiled_sql(connection: Connection, counting: Counting) -> str:
-    """The query as it runs on the corpus's opening sentences. Each batch numbers its own symbols."""
-    if counting.window:
-        return f"-- A window needs no query: it pairs each word with the {counting.window} on either side."
-    ids, tokens = select_sentences(connection, counting.where)
-    batch = next(load_batches(connection, ids[:20_000], tokens[:20_000]), None)
-    if batch is None:
-        return "-- The query is compiled for the labels of the corpus, which is empty."
-    return walk_query(TemplateWalker(Graph(batch, counting)).automaton)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from dvindex.core.arrays import Array
 from dvindex.core.batch import Batch
-from dvindex.core.columns import encode, flat, group, is_in, normalised, strings, to_numpy
+from dvindex.core.columns import encode, flat, group, is_in, normalised, to_numpy
 from dvindex.core.text import CONTENT_TAGS
 from dvindex.counting.definition import Counting
 
@@ -25,12 +25,7 @@ class Graph:
         self.batch, self.counting = batch, counting
         self.canonical = counting.graph == "canonical"
         self.pos = flat(batch.types["canonical_pos" if self.canonical else "pos"])
-        extra = flat(batch.sentences["extra"])
-        self._extra = extra.flatten()
-        self._extra_starts = batch.starts[to_numpy(pc.list_parent_indices(extra))] - 1
-        codes, labels = encode(batch.links["canonical" if self.canonical else "relation"])
-        again, relations = encode(pa.concat_arrays([labels, self._extra.field("relation"), strings(["prep"])]))
-        self._codes = np.concatenate([again[codes], again[len(labels) :]])
+        self._relation, relations = encode(batch.links["canonical" if self.canonical else "relation"])
         self.relations: list[str] = relations.to_pylist()
 
     @cached_property
@@ -55,27 +50,20 @@ class Graph:
         """Which types may be a target or a context."""
         return is_in(self.pos, CONTENT_TAGS) if self.counting.content_words else ~is_in(self.pos, ["SPACE"])
 
-    def joined_particles(self) -> Array:
-        """Which links are those of particles that count as part of their verb."""
-        links = self.batch.links
-        return is_in(links["canonical"], ["prt"]) & self.counting.joins_particles
+    @cached_property
+    def is_word(self) -> Array:
+        """Which tokens are words of their own, and not particles that count as part of their verb."""
+        return ~self.batch.is_particle if self.counting.joins_particles else np.ones(len(self.batch), bool)
 
     def edges(self, wanted: Array) -> Edges:
         """The edges whose relation is wanted."""
-        batch, links = self.batch, self.batch.links
-        own = self._codes[: len(links)]
-        kinds = [(to_numpy(links["canonical_head" if self.canonical else "head"]) * ~self.joined_particles(), own)]
-        if self.canonical:
-            kinds.append((to_numpy(links["governor"]), np.full(len(links), self._codes[-1])))
-        found = []
-        for offset, relation in kinds:
-            dependent = np.flatnonzero(((offset != 0) & wanted[relation]).take(batch.link))
-            link = batch.link.take(dependent)
-            found.append((dependent + offset.take(link), dependent, relation.take(link)))
-        if len(self._extra) and not self.canonical:
-            head, dependent = (self._extra_starts + to_numpy(self._extra.field(end)) for end in ("head", "dependent"))
-            found.append((head, dependent, self._codes[len(links) : -1]))
-        return Edges(*(np.concatenate(column) for column in zip(*found, strict=True)))
+        batch = self.batch
+        offset = to_numpy(batch.links["canonical_head" if self.canonical else "head"])
+        is_edge = (offset != 0) & wanted[self._relation]
+        words, more = np.flatnonzero(is_edge.take(batch.link) & self.is_word), is_edge.take(batch.more_links)
+        dependent = np.concatenate([words, batch.more_words[more]])
+        link = np.concatenate([batch.link.take(words), batch.more_links[more]])
+        return Edges(dependent + offset.take(link), dependent, self._relation.take(link))
 
 
 def spellings(types: pa.Table, counting: Counting) -> pa.Array:

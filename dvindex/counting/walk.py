@@ -13,9 +13,9 @@ from dvindex.counting.definition import Counting
 from dvindex.counting.graph import Graph
 from dvindex.patterns.automaton import Automaton, Symbol, automaton_for, compile_templates
 from dvindex.patterns.templates import DOWN, UP
-from dvindex.patterns.values import common_scale, path_value
+from dvindex.patterns.values import path_value
 from dvindex.patterns.walk_sql import walk_query
-from dvindex.store.database import registered, scratch
+from dvindex.store.connections import registered, scratch
 from dvindex.store.tables import fetch
 
 MAX_PATHS_PER_SENTENCE = 25_000_000
@@ -33,12 +33,6 @@ class Paths:
     arcs: list[Array] = field(default_factory=list)  # if asked for: last step first, then -1
 
 
-def scale_of(counting: Counting) -> int:
-    if counting.window:
-        return common_scale(path_value(counting.value, distance) for distance in range(1, counting.window + 1))
-    return compile_templates(counting.templates, counting.value).scale
-
-
 class WindowWalker:
     """State s is the offset s - window, and a word's distance is its path's length."""
 
@@ -47,12 +41,12 @@ class WindowWalker:
         self.values = self.values_under(graph.counting)
 
     def values_under(self, counting: Counting) -> Array:
-        distances, scale = np.abs(np.arange(-self.width, self.width + 1)).tolist(), scale_of(counting)
+        distances, scale = np.abs(np.arange(-self.width, self.width + 1)).tolist(), counting.scale
         return np.array([int(path_value(counting.value, each) * scale) if each else 0 for each in distances])
 
     def paths(self, with_arcs: bool = False) -> Iterator[Paths]:
         graph, batch = self.graph, self.graph.batch
-        kept = ~is_in(graph.pos, ["PUNCT", "SPACE"]).take(batch.type) & ~graph.joined_particles().take(batch.link)
+        kept = ~is_in(graph.pos, ["PUNCT", "SPACE"]).take(batch.type) & graph.is_word
         words = np.flatnonzero(kept)
         sentence = np.repeat(np.arange(len(batch.lengths), dtype=np.int32), batch.lengths)[words]
         countable = graph.countable.take(batch.type[words])

@@ -1,71 +1,68 @@
 """Counts from the corpus itself, which belong to no space."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 
+from dvindex.api.index import Index
 from dvindex.core.arrays import Array
-from dvindex.core.errors import UnknownWordError, check_choice, notes
-from dvindex.core.text import TAGS, Word
-from dvindex.counting.definition import Counting
-from dvindex.query.concordance import Concordance
-lazy from dvindex.api.index import Index
+from dvindex.core.columns import to_numpy
+from dvindex.core.errors import UnknownWordError, check_choice, notes, parameter
+from dvindex.core.text import Word, normalise
 
 _FEW_DOCUMENTS = 100
-
-
-def _concordance(index: Index) -> Concordance:
-    return index._derived.concordance(Counting())
+_POSITIONS = 1 << 16  # more than a sentence has, so a token is its sentence's id times this plus its position
+_TOKENS = f"""
+    SELECT lower(nfc_normalize(lemma)) AS word, list(sentence_id * {_POSITIONS} + position) AS tokens
+    FROM tokens WHERE word IN (SELECT unnest(?)) GROUP BY word"""
 
 
 def corpus_size(index: Index) -> int:
-    return int(_concordance(index).lexicon.tokens.sum())
+    return index.info()["tokens"]
 
 
 def frequencies(index: Index, pos: str) -> dict[str, int]:
     """The tokens of each lemma with this part of speech, in order of spelling."""
-    lexicon = _concordance(index).lexicon
-    numbers = np.flatnonzero((lexicon.tags == TAGS.index(pos)) & (lexicon.tokens > 0))
-    return {lexicon.spellings[each]: int(lexicon.tokens[each]) for each in numbers.tolist()}
+    words = index.sql("SELECT lemma, tokens FROM words WHERE pos = ? ORDER BY lemma", [pos])
+    return dict(zip(words["lemma"].to_pylist(), words["tokens"].to_pylist(), strict=True))
+
+
+def _lemmas(index: Index, words: set[str]) -> dict[str, str]:
+    known = set(index.sql("SELECT lemma FROM words")["lemma"].to_pylist())
+    lemmas = {word: normalise(word) for word in words if normalise(word) in known}
+    for word in words - lemmas.keys():
+        with suppress(UnknownWordError):
+            lemmas[word] = index.lookup(Word(word))[0]["word"]
+    return lemmas
 
 
 class SearchEngine:
     """Hits for some words, as Turney and Higgins count them: a lemma matches in any part of speech."""
 
     def __init__(self, index: Index, words: Iterable[Word], unit: str) -> None:
-        check_choice("unit for --hits", unit, ("documents", "sentences"))
-        self._corpus = corpus = _concordance(index)
-        self._unit = corpus.arrays["document" if unit == "documents" else "sentence_id"]
-        if unit == "documents" and (documents := len(np.unique(self._unit))) < _FEW_DOCUMENTS:
-            notes.warning(f"PMI-IR and LC-IR count documents, and the index has {documents}. Try --hits sentences.")
-        entries = {word: self._entries(word) for word in set(map(str, words))}
-        tokens = corpus.occurrences(sorted({number for each in entries.values() for number in each}))
-        found = corpus.arrays["word"].take(tokens)
-        order = np.argsort(found, kind="stable")
-        found, tokens = found[order], tokens[order]
-        # A spelling's parts of speech have consecutive numbers.
-        self._tokens = {
-            word: np.sort(tokens[slice(*np.searchsorted(found, np.array([own[0], own[-1] + 1], found.dtype)))])
-            for word, own in entries.items()
-            if own
-        }
-        self._sentences = {word: np.unique(corpus.sentence_of(own)) for word, own in self._tokens.items()}
+        check_choice("unit for hits", unit, ("documents", "sentences"))
+        with index.database.reading():
+            lemmas = _lemmas(index, set(map(str, words)))
+            found = index.sql(_TOKENS, [list(lemmas.values())])
+            firsts = index.sql("SELECT min(sentence_id) FROM sentences GROUP BY document_id ORDER BY 1")[0]
+        self._document_starts = to_numpy(firsts) if unit == "documents" else None
+        if unit == "documents" and len(firsts) < _FEW_DOCUMENTS:
+            advice = f"Try {parameter('hits', 'sentences')}."
+            notes.warning(f"PMI-IR and LC-IR count documents, and the index has {len(firsts)}. {advice}")
+        tokens = dict(zip(found["word"].to_pylist(), to_numpy(found["tokens"]), strict=True))
+        self._tokens = {word: tokens[lemma] for word, lemma in lemmas.items() if lemma in tokens}
+        self._sentences = {word: np.unique(own // _POSITIONS) for word, own in self._tokens.items()}
         self._hits = {word: self._count(own) for word, own in self._sentences.items()}
 
-    def _entries(self, word: str) -> list[int]:
-        lexicon = self._corpus.lexicon
-        try:
-            return lexicon.entries(lexicon.spellings[lexicon.find(Word(word), quiet=True)[0]])
-        except UnknownWordError:
-            return []
-
     def _count(self, sentences: Array) -> int:
-        return len(np.unique(self._unit[sentences]))
+        starts = self._document_starts
+        return len(np.unique(sentences if starts is None else np.searchsorted(starts, sentences, "right")))
 
     def _adjacent(self, first: str, second: str) -> int:
-        tokens = np.intersect1d(self._tokens[first] + 1, self._tokens[second], assume_unique=True)
-        sentences = self._corpus.sentence_of(tokens)
-        return self._count(sentences[self._corpus.arrays["starts"][sentences] != tokens])
+        return self._count(
+            np.intersect1d(self._tokens[first] + 1, self._tokens[second], assume_unique=True) // _POSITIONS
+        )
 
     def pmi_ir(self, first: str, second: str) -> float | None:
         """Equation 15, where NEAR is the same sentence."""

@@ -9,7 +9,7 @@ from typing import Any
 from dvindex.api.space import Space
 from dvindex.core.errors import notes, some
 from dvindex.core.files import StrPath
-from dvindex.core.lexicon import checked_pos
+from dvindex.core.lookup import checked_pos
 from dvindex.core.text import Word
 from dvindex.evaluation import statistics
 from dvindex.evaluation.gold import Rating, read_ratings

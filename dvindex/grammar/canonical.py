@@ -36,7 +36,17 @@ def canonical_batch(parse: Parse, scheme: Scheme) -> Batch:
         graph.undo_passives()
         graph.join_particles()
         graph.settle_tags()
-    return Batch(*graph.types(), *graph.links(), parse.starts, parse.sentences())
+    (links, link), (more, more_link, more_words) = graph.links(), graph.more_links()
+    sentences, links, more_link = parse.sentences(), pa.concat_tables([links, more]), more_link + len(links)
+    return Batch(
+        *graph.types(),
+        links.unify_dictionaries().combine_chunks(),
+        link,
+        parse.starts,
+        sentences,
+        more_words,
+        more_link,
+    )
 
 
 class _Graph:
@@ -197,26 +207,48 @@ class _Graph:
         return pc.if_else(has_particle & ~to_numpy(pc.match_substring(verbs, "_")), joined, "")
 
     def links(self) -> tuple[pa.Table, Array]:
+        """The distinct links, and each word's place among them."""
         parse = self.parse
         used, which = renumber(parse.type[self.prepositions], len(self.labeller.lemmas))
         prepositions = self.labeller.words.take(used)
         names = pa.concat_arrays([strings(LABELS), join("obl:", prepositions), join("nmod:", prepositions)])
         name = self.label.astype(np.int32)
         name[self.phrases] = len(LABELS) + which + len(used) * (self.label[self.phrases] == LABEL["nmod"])
-        governor = np.zeros(self.size, np.int16)
-        governor[self.prepositions] = self.head[self.phrases] - self.prepositions
         head, canonical_head = (
-            np.subtract(each, self.number, dtype=np.int16, casting="unsafe") for each in (parse.head, self.head)
+            np.subtract(heads, self.number, dtype=np.int16, casting="unsafe") for heads in (parse.head, self.head)
         )
-        flags = self.passive.view(np.int8) + 2 * parse.space_after.view(np.int8)
-        link, example = group([name, parse.relation, flags, head, canonical_head, governor])
-        table = {
-            "relation": coded(parse.relation[example], strings(parse.relations)),
-            "head": head[example],
-            "canonical": coded(name[example], names),
-            "canonical_head": canonical_head[example],
-            "governor": governor[example],
-            "passive": self.passive[example],
-            "space_after": parse.space_after[example],
-        }
-        return pa.table(table), link
+        relation = coded(parse.relation, strings(parse.relations))
+        return _distinct_links(relation, head, coded(name, names), canonical_head, self.passive, parse.space_after)
+
+    def more_links(self) -> tuple[pa.Table, Array, Array]:
+        """The same for edges beyond one head a word, and their dependents."""
+        more, prepositions = self.parse.more_edges, self.prepositions
+        before, after = (len(prepositions), 0), (0, len(more.head))  # the prepositions' edges come first
+        relation = coded(np.pad(more.relation + 1, before), strings(["", *self.parse.relations]))
+        canonical = coded(np.pad(np.ones_like(prepositions), after), strings(["", "prep"]))
+        head = np.pad(more.head - more.dependent, before).astype(np.int16)
+        canonical_head = np.pad(self.head[self.phrases] - prepositions, after).astype(np.int16)
+        links = _distinct_links(
+            relation, head, canonical, canonical_head, np.zeros(len(head), bool), np.ones(len(head), bool)
+        )
+        return *links, np.concatenate([prepositions, more.dependent])
+
+
+def _distinct_links(
+    relation: pa.Array, head: Array, canonical: pa.Array, canonical_head: Array, passive: Array, space_after: Array
+) -> tuple[pa.Table, Array]:
+    flags = passive.view(np.int8) + 2 * space_after.view(np.int8)
+    link, example = group([canonical.indices, relation.indices, flags, head, canonical_head])
+    canonical = canonical.take(example)
+    table = {
+        "relation": relation.take(example),
+        "head": head[example],
+        "canonical": canonical,
+        "canonical_head": canonical_head[example],
+        "passive": passive[example],
+        "implied": np.zeros(len(example), bool),
+        "in_sketch": (canonical_head[example] != 0) & ~is_in(canonical, ["punct", "prt", "prep"]),
+        "space_after": space_after[example],
+        "multiword": coded(np.zeros(len(example)), strings([""])),
+    }
+    return pa.table(table), link

@@ -31,8 +31,9 @@ from dvindex.ingest.workers import Workers, workers_for
 from dvindex.ingest.writer import Incoming, Writer
 from dvindex.readers.discover import Places, SourceFile, has_vanished, identity
 from dvindex.readers.options import ReadOptions
-from dvindex.store.database import Connection, Database
+from dvindex.store.database import Database
 from dvindex.store.ledger import Ledger, Source
+from dvindex.store.transaction import Transaction
 
 _COMMIT_SECONDS = 2.0  # the longest that a finished file waits for others to be written with
 
@@ -42,23 +43,21 @@ def add_files(database: Database, request: Request, preset: str | None) -> tuple
     if request.options.scheme:
         load(request.options.scheme)
 
-    def change(connection: Connection) -> tuple[list[FileReport], list[InputError]]:
-        _ensure_default(connection, definition, chosen=preset is not None)
-        ingest = _Ingest(database, connection, request, workers)
+    def change(transaction: Transaction) -> tuple[list[FileReport], list[InputError]]:
+        _ensure_default(transaction, definition, chosen=preset is not None)
+        ingest = _Ingest(transaction, request, workers)
         try:
             return ingest.run(), ingest.errors
         except StoredSentenceError as error:  # a subcorpus is counted from the stored sentences
             raise ingest.ledger.located(error) from None
 
     with workers_for(request, database.threads) as workers:
-        if not database.exists():
-            database.create(lambda _: None)
-            notes.info(f"Created the index {database.path.name}.")
-        return database.write(change)
+        return database.write(change, create=True)
 
 
-def _ensure_default(connection: Connection, definition: Definition, chosen: bool) -> None:
+def _ensure_default(transaction: Transaction, definition: Definition, chosen: bool) -> None:
     """An index gets its `default` space at its first ingest."""
+    connection = transaction.connection
     exists = "default" in read_catalogue(connection).spaces
     if exists and not chosen:
         return
@@ -69,17 +68,17 @@ def _ensure_default(connection: Connection, definition: Definition, chosen: bool
                 f"{parameter('preset')} sets `default` in a new index, and this one has another. "
                 f"Use `space add` with {parameter('preset', definition.preset)} instead."
             )
-        drop_space(connection, "default")
+        drop_space(transaction, "default")
         exists = False
     if not exists and (empty or chosen):
-        add_space(connection, "default", definition)
+        add_space(transaction, "default", definition)
 
 
 class _Ingest:
-    def __init__(self, database: Database, connection: Connection, request: Request, workers: Workers) -> None:
+    def __init__(self, transaction: Transaction, request: Request, workers: Workers) -> None:
         self.workers = workers
-        self.database, self.request = database, request
-        self.update = Update(database, connection)
+        self.request = request
+        self.update = Update(transaction)
         self.ledger = self.update.ledger
         self.options = request.options.recorded()
         self.rows: dict[str, FileReport] = {}
@@ -134,7 +133,7 @@ class _Ingest:
     def _read(self, files: list[SourceFile], options: ReadOptions) -> None:
         ledger, request = self.ledger, self.request
         writer = Writer(
-            self.update.connection,
+            self.update.transaction,
             self._settle,
             self._refuse,
             lambda done: self._holding(done.digest) is not None,
@@ -157,7 +156,7 @@ class _Ingest:
                 if not writer.finished:
                     waiting_since = time.monotonic()
                 writer.take(events)
-                if self.database.cancelled.is_set():
+                if self.update.transaction.cancelled.is_set():
                     writer.commit()
                     raise KeyboardInterrupt
                 if time.monotonic() - waiting_since > _COMMIT_SECONDS:

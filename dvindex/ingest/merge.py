@@ -23,28 +23,27 @@ from dvindex.ingest.update import Update
 from dvindex.ingest.writer import Incoming, Writer
 from dvindex.readers.discover import SourceFile
 from dvindex.store import sentences as stored
-from dvindex.store.database import Connection, Database
+from dvindex.store.database import Database
 from dvindex.store.ledger import Ledger, Source
 from dvindex.store.subcorpus import select_sentences
+from dvindex.store.transaction import Transaction
 
 
 def merge_indexes(database: Database, others: Sequence[Database]) -> list[FileReport]:
     if any(other.path == database.path for other in others):
         raise UsageError(f"{database.path} cannot be merged into itself.")
 
-    def merge(connection: Connection) -> list[FileReport]:
+    def merge(transaction: Transaction) -> list[FileReport]:
+        connection = transaction.connection
         for name, definition in agreed_spaces([Ledger(connection), *ledgers], [database, *others]).items():
             if name not in read_catalogue(connection).spaces:
-                add_space(connection, name, definition, allow_empty=True)
-        update = Update(database, connection)
+                add_space(transaction, name, definition, allow_empty=True)
+        update = Update(transaction)
         return [row for ledger in ledgers for row in _Import(update, ledger).run()]
 
     with ExitStack() as stack:
         ledgers = [Ledger(stack.enter_context(other.reading())) for other in others]
-        if not database.exists():
-            agreed_spaces(ledgers, others)
-            database.create(lambda _: None)
-        return database.write(merge)
+        return database.write(merge, create=True)
 
 
 def agreed_spaces(ledgers: Sequence[Ledger], databases: Sequence[Database]) -> dict[str, Definition]:
@@ -101,10 +100,10 @@ class _Import:
     def run(self) -> list[FileReport]:
         update, other = self.update, self.other
         new = {source.digest for source in self.new}
-        writer = Writer(update.connection, self._settle, lambda _: None, lambda _: False)
-        for events in in_parallel(self._counted, self._loaded(), update.database.threads):
+        writer = Writer(update.transaction, self._settle, lambda _: None, lambda _: False)
+        for events in in_parallel(self._counted, self._loaded(), update.transaction.threads):
             writer.take(events)
-            if update.database.cancelled.is_set():
+            if update.transaction.cancelled.is_set():
                 raise KeyboardInterrupt
         writer.commit()
         given, rows = {}, []

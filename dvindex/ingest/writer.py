@@ -12,17 +12,13 @@ from dvindex.core.columns import META, to_numpy
 from dvindex.core.parse import Fault
 from dvindex.counting.facts import RUN_CELLS, add_counts
 from dvindex.ingest.blocks import CountedBatch, Event, Failed, Finished
-from dvindex.store.database import Connection, one
 from dvindex.store.ledger import Source
 from dvindex.store.sentences import store_batches
+from dvindex.store.sources import drop_empty_documents
 from dvindex.store.tables import insert
+from dvindex.store.transaction import Transaction
 
 FLUSH_WORDS = 6_000_000
-_NEXT_IDS = (
-    "SELECT coalesce(max(source_id), 0) + 1 FROM dv_sources",
-    "SELECT coalesce(max(first_sentence + sentences), 1) FROM dv_sources",
-    "SELECT coalesce(max(document_id), 0) + 1 FROM dv_documents",
-)
 
 
 @dataclass
@@ -34,10 +30,6 @@ class Incoming:
     doubts: Counter[str] = field(default_factory=Counter)
     source: Source | None = None  # once anything of it is written
     document_id: int | None = None  # its latest document
-
-
-def rejects_table(rows: list[tuple[int, int, str]]) -> pa.Table:
-    return pa.table({name: [row[i] for row in rows] for i, name in enumerate(("source_id", "line", "cause"))})
 
 
 def _is_large(batches: list[CountedBatch]) -> bool:
@@ -54,12 +46,13 @@ class Writer:
 
     def __init__(
         self,
-        connection: Connection,
+        transaction: Transaction,
         settle: Callable[[list[tuple[Finished, Incoming]]], None],
         refuse: Callable[[Failed], None],
         is_known: Callable[[Finished], bool],
     ) -> None:
-        self.connection, self.settle, self.refuse, self.is_known = connection, settle, refuse, is_known
+        self.transaction, self.connection = transaction, transaction.connection
+        self.settle, self.refuse, self.is_known = settle, refuse, is_known
         self.incoming: dict[str, Incoming] = {}
         self.finished: list[tuple[Finished, Incoming]] = []
         self.refused: set[str] = set()
@@ -67,7 +60,8 @@ class Writer:
         self._whole: list[CountedBatch] = []
         self._current: list[CountedBatch] = []
         self._spilled = False
-        self._next_source, self._next_sentence, self._next_document = (one(connection, query) for query in _NEXT_IDS)
+        self._next_source = transaction.next_source_id()
+        self._next_sentence, self._next_document, _ = transaction.first_new
 
     def take(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -79,6 +73,7 @@ class Writer:
                 self._fail(event)
             else:
                 self._finish(event)
+        self.transaction.make_way()
 
     def _hold(self, counted: CountedBatch) -> None:
         for span in counted.spans:
@@ -97,8 +92,7 @@ class Writer:
     def _discard(self, path: str) -> None:
         if path in self._unfinished:
             if self._spilled:
-                self.connection.rollback()
-                self.connection.begin()
+                self.transaction.rollback()
             self._current, self._spilled = [], False
             self._unfinished.clear()
         self.incoming.pop(path, None)
@@ -152,13 +146,9 @@ class Writer:
     def _write_rejects(self, files: list[Incoming]) -> None:
         if not files:
             return
-        rows = [(self._source(each).source_id, *fault) for each in files for fault in each.rejects]
-        insert(self.connection, "dv_rejects", rejects_table(rows))
-        self.connection.execute(
-            "DELETE FROM dv_documents WHERE source_id IN (SELECT unnest(?)) "
-            "AND document_id NOT IN (SELECT document_id FROM dv_sentences)",
-            [[self._source(each).source_id for each in files]],
-        )
+        rows = [(self._source(file).source_id, *fault) for file in files for fault in file.rejects]
+        insert(self.connection, "rejects", pa.table(list(zip(*rows, strict=True)), ["source_id", "line", "cause"]))
+        drop_empty_documents(self.connection, [self._source(file) for file in files])
 
     def _write(self, batches: list[CountedBatch]) -> None:
         if not batches:
@@ -168,13 +158,14 @@ class Writer:
             self.connection.execute("SET max_vacuum_tasks = 0")
         first_sentence = self._next_sentence
         placed = [self._place(counted) for counted in batches]
-        insert(self.connection, "dv_documents", pa.concat_tables([documents for documents, _ in placed]))
+        insert(self.connection, "all_documents", pa.concat_tables([documents for documents, _ in placed]))
         store_batches(
-            self.connection,
+            self.transaction,
             [counted.batch for counted in batches],
             first_sentence,
             np.concatenate([ids for _, ids in placed]),
         )
+        self.transaction.make_way()
         add_counts(self.connection, [counted.counts for counted in batches])
 
     def _place(self, counted: CountedBatch) -> tuple[pa.Table, Array]:

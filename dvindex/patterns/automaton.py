@@ -9,7 +9,7 @@ import numpy as np
 from dvindex.core.arrays import Array
 from dvindex.core.errors import DvindexError
 from dvindex.patterns.templates import DOWN, UP, Template, fits, parse_templates
-from dvindex.patterns.values import common_scale, path_value, rank
+from dvindex.patterns.values import path_value, rank, template_scale
 
 MAX_TRANSITIONS = 2_000_000
 
@@ -26,7 +26,7 @@ class Program:
 
     def __init__(self, templates: tuple[Template, ...], value: str) -> None:
         self.templates, self.value = templates, value
-        self.scale = common_scale(each.weight * path_value(value, len(each.steps)) for each in templates)
+        self.scale = template_scale(templates, value)
         self.last_steps = sum(1 << self.bit(number, len(each.steps) - 1) for number, each in enumerate(templates))
         self._patterns: dict[str, dict[str, int]] = {"before": {}, "after": {}, DOWN: {}, UP: {}}
         for number, template in enumerate(templates):

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable
 from fractions import Fraction
 
-from dvindex.patterns.templates import fits
+from dvindex.patterns.templates import Template, fits
 
 VALUES = ("plain", "length", "gram-rel", "gram-rel-length")
 
 # The obliqueness hierarchy, in the labels of the canonical graph and of every built-in scheme.
-_RANKS = {
+RANKS = {
     5: "nsubj*|csubj*|subj*|s|sb|sbj",
     4: "obj|obj2|obj:*|dobj|iobj|dative|oa|da|comp:obj*",
     2: "poss|*:poss|*@poss|gen|ag",
@@ -24,7 +24,7 @@ def uses_ranks(value: str) -> bool:
 def rank(value: str, relation: str) -> int:
     if not uses_ranks(value):
         return 1
-    return next((rank for rank, pattern in _RANKS.items() if fits(pattern, relation)), 1)
+    return next((rank for rank, pattern in RANKS.items() if fits(pattern, relation)), 1)
 
 
 def path_value(value: str, length: int, highest_rank: int = 1) -> Fraction:
@@ -33,3 +33,7 @@ def path_value(value: str, length: int, highest_rank: int = 1) -> Fraction:
 
 def common_scale(values: Iterable[Fraction]) -> int:
     return math.lcm(*(value.denominator for value in values))
+
+
+def template_scale(templates: Iterable[Template], value: str) -> int:
+    return common_scale(template.weight * path_value(value, len(template.steps)) for template in templates)

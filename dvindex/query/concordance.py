@@ -1,96 +1,108 @@
-"""Where a word occurs and which edges it has, in the whole corpus or a subcorpus."""
+"""Hits as sentences that a person can read."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, TypedDict
 
-import numpy as np
-
-from dvindex.core.arrays import Array, marked
-from dvindex.core.errors import DvindexError, some
-from dvindex.core.lexicon import Lexicon, Strings
-
-_SCAN = 1 << 20
+from dvindex.core.errors import DvindexError
+from dvindex.store.connections import Connection, records
+from dvindex.store.hits import Hit, sentences_by_id
 
 
-class Arcs(NamedTuple):
-    """A word's canonical edges in both directions."""
-
-    token: Array
-    other_token: Array
-    other: Array  # the collocate's number in the lexicon
-    heading: Array
-    label: Array
-    upwards: Array
-
-    def select(self, kept: Array) -> Arcs:
-        return Arcs(*(column[kept] for column in self))
-
-
-def subcorpus_arrays(tokens: dict[str, Array], sentence_ids: Array | None) -> dict[str, Array]:
-    """Which sentences belong, and each word's tokens and edges within them."""
-    starts, size = tokens["starts"], len(tokens["word_tag"])
-    inside = np.ones(len(starts) - 1, bool) if sentence_ids is None else np.isin(tokens["sentence_id"], sentence_ids)
-    counts, edges = np.zeros(size, np.int64), np.zeros(size, np.int64)
-    for first in range(0, len(inside), 1 << 16):
-        bounds = starts[first : first + (1 << 16) + 1]
-        kept = np.repeat(inside[first : first + len(bounds) - 1], np.diff(bounds))
-        words = tokens["word"][bounds[0] : bounds[-1]]
-        counts += np.bincount(words[kept], minlength=size)
-        if "head_word" in tokens:
-            heads = tokens["head_word"][bounds[0] : bounds[-1]]
-            kept &= heads >= 0
-            edges += np.bincount(words[kept], minlength=size) + np.bincount(heads[kept], minlength=size)
-    return {"inside": inside, "word_tokens": counts, "word_edges": edges}
+class Example(TypedDict):
+    text: str
+    source: str
+    sentence_id: int
+    document: str
+    ordinal: int
+    sent_id: str | None
+    left: str
+    match: str
+    right: str
+    positions: list[int]
+    marks: list[list[int]]
+    value: float
 
 
-@dataclass
-class Concordance:
-    arrays: dict[str, Array]  # those of `build_tokens` and `subcorpus_arrays`
-    lexicon: Lexicon
-    is_subcorpus: bool
+class Page(list[Example]):
+    """Some hits, and how many there are in all: None if the rest have not been looked for."""
 
-    @cached_property
-    def headings(self) -> Strings:
-        return Strings(self.arrays, "heading")
+    total: int | None = None
 
-    def sentence_of(self, tokens: Array) -> Array:
-        return np.searchsorted(self.arrays["starts"], tokens, "right") - 1
 
-    def _scan(self, column: str, words: list[int]) -> Array:
-        values, found = self.arrays[column], [np.zeros(0, np.int64)]
-        for start in range(0, len(values) if words else 0, _SCAN):
-            part = values[start : start + _SCAN]
-            found.append(
-                start + np.flatnonzero(part == words[0] if len(words) == 1 else np.isin(part, words, kind="sort"))
+class SentenceGraph(TypedDict):
+    """The lists hold rows of the views with those names."""
+
+    sentence_id: int
+    text: str
+    ordinal: int
+    source: str
+    document: str
+    meta: dict[str, str]
+    tokens: list[dict[str, Any]]
+    edges: list[dict[str, Any]]
+    canonical_edges: list[dict[str, Any]]
+
+
+def _spans(forms: list[str], text: str) -> list[tuple[int, int]]:
+    """Where each word stands in the text. Words that a contraction hides share its place."""
+    spans: list[tuple[int, int]] = []
+    place = index = 0
+    while index < len(forms):
+        while text[place : place + 1].isspace() and not forms[index].isspace():
+            place += 1
+        end, count = place + len(forms[index]), 1
+        if not text.startswith(forms[index], place):
+            end, count = _contraction(text, place, forms, index)
+        spans += [(place, end)] * count
+        place, index = end, index + count
+    return spans
+
+
+def _contraction(text: str, place: int, forms: list[str], index: int) -> tuple[int, int]:
+    """Where the text agrees with the words again, and how many words have gone by then."""
+    stop = next((i for i in range(place, len(text)) if text[i].isspace()), len(text))
+    for count in (2, 3, 4, 1):
+        if index + count >= len(forms):
+            continue
+        following = forms[index + count]
+        if text[stop:].lstrip().startswith(following):
+            return stop, count
+        if not following[0].isalnum() and (glued := text.find(following, place + 1, stop + len(following))) >= 0:
+            return glued, count
+    return stop, min(2, len(forms) - index)
+
+
+def concordance(connection: Connection, hits: Sequence[Hit], total: int | None) -> Page:
+    sentences, page = sentences_by_id(connection, {hit.sentence_id for hit in hits}), Page()
+    page.total = total
+    for hit in hits:
+        sentence = sentences[hit.sentence_id]
+        text, spans = sentence.text, _spans(sentence.forms, sentence.text)
+        particles = [particle for particle, verb in sentence.particles if verb in hit.positions]
+        start, end = spans[hit.positions[0] - 1]
+        marks = sorted({spans[position - 1] for position in (*hit.positions, *particles)})
+        page.append(
+            Example(
+                text=text, source=sentence.source, sentence_id=hit.sentence_id, document=sentence.document,
+                ordinal=sentence.ordinal, sent_id=sentence.sent_id,
+                left=text[:start], match=text[start:end], right=text[end:],
+                positions=hit.positions, marks=[list(mark) for mark in marks], value=hit.value,
             )
-        tokens = np.concatenate(found)
-        return tokens[self.arrays["inside"][self.sentence_of(tokens)]] if self.is_subcorpus else tokens
+        )  # fmt: skip
+    return page
 
-    def occurrences(self, words: list[int]) -> Array:
-        return self._scan("word", words)
 
-    def arcs(self, word: int) -> Arcs:
-        arrays = self.arrays
-        below, own = self._scan("head_word", [word]), self.occurrences([word])
-        own = own[arrays["head_word"].take(own) >= 0]
-        dependents = np.concatenate([below, own])
-        heads, label = dependents + arrays["head"].take(dependents), arrays["label"].take(dependents)
-        upwards = np.arange(len(dependents)) >= len(below)
-        token, other_token = np.where(upwards, dependents, heads), np.where(upwards, heads, dependents)
-        heading = arrays["heading_of"].ravel().take((label >> 1).astype(np.int64) * 2 + upwards)
-        return Arcs(token, other_token, arrays["word"].take(other_token), heading, label, upwards)
-
-    def under(self, arcs: Arcs, relation: str) -> Array:
-        """Which arcs have a sketch's heading, or a canonical label with or without its < or >."""
-        wanted = relation.strip().lower().replace("…", "...")
-        headings = [self.headings[i] for i in range(len(self.headings))]
-        if wanted in headings:
-            return arcs.heading == headings.index(wanted)
-        relations = Strings(self.arrays, "relation")
-        labels = [i for i in range(len(relations)) if relations[i] == wanted.lstrip("<>")]
-        if not labels:
-            own = [headings[i] for i in np.argsort(-np.bincount(arcs.heading))[: len(np.unique(arcs.heading))]]
-            raise DvindexError(f"Unknown relation {relation!r}. This word has: {some(own)}.")
-        fitting = marked(len(relations), np.array(labels))[arcs.label >> 1]
-        return fitting & (arcs.upwards == (wanted[0] == "<")) if wanted[0] in "<>" else fitting
+def sentence_graph(connection: Connection, sentence_id: int) -> SentenceGraph:
+    """One sentence, with its words and the edges of both graphs."""
+    wanted = f"WHERE sentence_id = {int(sentence_id)}"
+    query = f"""
+        SELECT s.sentence_id, s.text, s.ordinal, d.source, d.name AS document, map_concat(d.meta, s.meta) AS meta
+        FROM (FROM sentences {wanted}) AS s JOIN documents AS d USING (document_id)"""
+    found = records(connection, query)
+    if not found:
+        raise DvindexError(f"There is no sentence {sentence_id}.")
+    edges = {
+        view: records(connection, f"FROM {view} {wanted} ORDER BY dependent, head")
+        for view in ("edges", "canonical_edges")
+    }
+    return found[0] | {"tokens": records(connection, f"FROM tokens {wanted} ORDER BY position")} | edges

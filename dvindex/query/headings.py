@@ -1,5 +1,10 @@
 """Plain names for the canonical relations."""
 
+from dvindex.core.errors import DvindexError, some
+from dvindex.core.text import Word
+from dvindex.query.corpus import Corpus
+from dvindex.store.collocations import Heading, Ranking, sketch_labels, sketch_lines
+
 # What a word's dependents are called, and what its heads are called, in the order in which a sketch shows them.
 _HEADINGS = {
     "obj": ("objects", "object of"),
@@ -45,3 +50,23 @@ def place_of(heading: str) -> int:
     """The main relations come first, then the prepositions, then the rest. Within each, the fullest leads."""
     place = _PLACE.get(heading, _PLACE[""])
     return place if place >= _PLACE[""] else 0
+
+
+def headings_for(corpus: Corpus, word: Word, relation: str | None) -> list[Heading]:
+    """The heading of every label. `relation` picks a heading, or a canonical label with or without its < or >."""
+    headings = [
+        Heading(label, upwards, heading_of(label, upwards), heading_of(label, True) == heading_of(label, False), True)
+        for label in sketch_labels(corpus.vocabulary.connection)
+        for upwards in (False, True)
+    ]
+    if not relation:
+        return headings
+    typed = relation.strip().lower().replace("…", "...")
+    wanted = [heading.heading == typed for heading in headings]
+    if not any(wanted):
+        wanted = [typed in (heading.label, "><"[heading.upwards] + heading.label) for heading in headings]
+    if not any(wanted):
+        lines = sketch_lines(corpus.vocabulary, [word], headings, corpus.scope, Ranking("frequency", 1, 1, 1))
+        own = [line.heading for line in sorted(lines, key=lambda line: -line.heading_frequency)]
+        raise DvindexError(f"Unknown relation {relation!r}. This word has: {some(own)}.")
+    return [heading._replace(wanted=is_wanted) for heading, is_wanted in zip(headings, wanted, strict=True)]

@@ -1,24 +1,28 @@
 """Word sketches: a word's collocates by relation."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from typing import NotRequired, TypedDict
 
-import numpy as np
-
-from dvindex.core.arrays import Array, run_starts
-from dvindex.query.concordance import Concordance
-from dvindex.query.headings import place_of
-from dvindex.store.database import Connection
-from dvindex.store.measures import associate
+from dvindex.core.text import CONTENT_TAGS, Word
+from dvindex.query.corpus import Corpus
+from dvindex.query.headings import headings_for, place_of
+from dvindex.store.collocations import Line, Ranking, sketch_lines
 
 
-@dataclass(frozen=True)
-class SketchOptions:
-    n: int
-    association: str
-    min_frequency: int
-    min_documents: int
-    relation: str | None
+class SketchRow(TypedDict):
+    relation: str
+    collocate: str
+    pos: str
+    frequency: int
+    documents: int
+    score: float | None
+    passive: float | None
+    versus_frequency: NotRequired[int]
+    versus_documents: NotRequired[int]
+    versus_score: NotRequired[float | None]
+    versus_passive: NotRequired[float | None]
+    difference: NotRequired[float]
+    relation_frequency: NotRequired[int]
 
 
 def noise_floor(tokens: int) -> int:
@@ -26,77 +30,49 @@ def noise_floor(tokens: int) -> int:
     return 1 + (tokens >= 300) + (tokens >= 3_000)
 
 
-def _lines(connection: Connection, concordance: Concordance, word: int, options: SketchOptions) -> dict[str, Array]:
-    """All of a word's lines, in order of `key`, which holds the heading and the collocate."""
-    arcs, arrays = concordance.arcs(word), concordance.arrays
-    in_heading = np.bincount(arcs.heading)
-    if options.relation:
-        arcs = arcs.select(concordance.under(arcs, options.relation))
-    key = arcs.heading.astype(np.int64) << 32 | arcs.other
-    firsts = arrays["starts"][run_starts(arrays["document"])]
-    document = np.searchsorted(firsts, arcs.token, "right")
-    keys, line = np.unique(key, return_inverse=True)
-    pairs = np.sort(line << 32 | document)
-    lines: dict[str, Array] = {
-        "key": keys,
-        "frequency": np.bincount(line),
-        "documents": np.bincount(pairs[run_starts(pairs)] >> 32),
-        "in_heading": in_heading[keys >> 32],
-    }
-    lines["passive"] = np.bincount(line, arcs.label & 1) / lines["frequency"]
-    cells = {"k": lines["frequency"], "r": lines["in_heading"], "c": arrays["word_edges"][keys & 0xFFFFFFFF]}
-    lines["score"] = associate(connection, options.association, cells, arrays["word_edges"].sum())
-    return lines
-
-
-def _best(lines: dict[str, Array], options: SketchOptions) -> Array:
-    """The best n lines under each heading."""
-    kept = np.flatnonzero((lines["frequency"] >= options.min_frequency) & (lines["documents"] >= options.min_documents))
-    heading = lines["key"][kept] >> 32
-    order = np.lexsort((-lines["score"][kept], heading))
-    rank = np.arange(len(kept)) - np.searchsorted(heading, heading[order])
-    return kept[order[rank < options.n]]
-
-
-def _named(concordance: Concordance, key: int) -> dict[str, Any]:
-    collocate = concordance.lexicon.word(key & 0xFFFFFFFF)
-    return {"relation": concordance.headings[key >> 32], "collocate": str(collocate), "pos": collocate.pos}
-
-
-def _figures(lines: dict[str, Array], index: int | None, prefix: str = "") -> dict[str, Any]:
-    absent = {"frequency": 0, "documents": 0, "score": None, "passive": None}
-    return {prefix + name: value if index is None else lines[name][index].item() for name, value in absent.items()}
-
-
-def _in_reading_order(rows: list[dict[str, Any]], sizes: dict[str, int]) -> list[dict[str, Any]]:
-    return sorted(rows, key=lambda row: (place_of(row["relation"]), -sizes[row["relation"]], row["relation"]))
-
-
-def sketch(connection: Connection, concordance: Concordance, word: int, options: SketchOptions) -> list[dict[str, Any]]:
-    lines = _lines(connection, concordance, word, options)
-    rows: list[dict[str, Any]] = [
-        _named(concordance, int(lines["key"][i]))
-        | _figures(lines, i)
-        | {"relation_frequency": int(lines["in_heading"][i])}
-        for i in _best(lines, options)
-    ]
-    return _in_reading_order(rows, {row["relation"]: row["relation_frequency"] for row in rows})
-
-
-def sketch_difference(
-    connection: Connection, concordance: Concordance, words: list[int], options: SketchOptions
-) -> list[dict[str, Any]]:
-    """The best lines of either word, from those most typical of the first to those most typical of the second."""
-    first, second = (_lines(connection, concordance, word, options) for word in words)
+def sketch(corpus: Corpus, words: Sequence[Word], relation: str | None, ranking: Ranking) -> list[SketchRow]:
+    """One word's best lines. For two words, the best of either, beginning with the most typical of the first."""
+    headings = headings_for(corpus, words[0], relation)
+    pairs: dict[tuple[str, str, str], dict[int, Line]] = {}
+    sizes: dict[str, dict[int, int]] = {}
+    for line in sketch_lines(corpus.vocabulary, words, headings, corpus.scope, ranking):
+        pairs.setdefault((line.heading, line.collocate, line.pos), {})[line.word] = line
+        sizes.setdefault(line.heading, {})[line.word] = line.heading_frequency
     rows = []
-    sizes: dict[str, int] = {}
-    for key in np.union1d(*(lines["key"][_best(lines, options)] for lines in (first, second))).tolist():
-        row, size = _named(concordance, key), 0
-        for lines, prefix in ((first, ""), (second, "versus_")):
-            index = int(np.searchsorted(lines["key"], key))
-            present = index < len(lines["key"]) and lines["key"][index] == key
-            row |= _figures(lines, index if present else None, prefix)
-            size += int(lines["in_heading"][index]) if present else 0
-        sizes[row["relation"]] = max(size, sizes.get(row["relation"], 0))
-        rows.append(row | {"difference": (row["score"] or 0) - (row["versus_score"] or 0)})
-    return _in_reading_order(sorted(rows, key=lambda row: -row["difference"]), sizes)
+    for (heading, collocate, pos), lines in pairs.items():
+        row = SketchRow(
+            relation=heading, collocate=collocate, pos=pos, frequency=0, documents=0, score=None, passive=None
+        )
+        if own := lines.get(0):
+            row |= {"frequency": own.frequency, "documents": own.documents, "score": own.score, "passive": own.passive}
+        if len(words) == 2:
+            row |= {"versus_frequency": 0, "versus_documents": 0, "versus_score": None, "versus_passive": None}
+            if other := lines.get(1):
+                row |= {"versus_frequency": other.frequency, "versus_documents": other.documents}
+                row |= {"versus_score": other.score, "versus_passive": other.passive}
+            row["difference"] = _difference(own, other)
+        row["relation_frequency"] = sum(sizes[heading].values())
+        rows.append(row)
+    if len(words) == 2:
+        rows.sort(key=lambda row: (-row["difference"], row["collocate"], row["pos"]))
+    return sorted(rows, key=lambda row: (place_of(row["relation"]), -row["relation_frequency"], row["relation"]))
+
+
+def _difference(own: Line | None, other: Line | None) -> float:
+    """A pair that one word never has always favours the other, however low its score is there."""
+    if own and other:
+        return own.score - other.score
+    return max(own.score, 1.0) if own else -max(other.score if other else 0, 1.0)
+
+
+def main_headings(rows: Sequence[SketchRow], most: int | None) -> set[str]:
+    """The headings for a summary: the largest, except that articles and auxiliaries say little about a word."""
+    lines: dict[str, list[SketchRow]] = {}
+    for row in rows:
+        lines.setdefault(row["relation"], []).append(row)
+
+    def interest(heading: str) -> float:
+        content = sum(row["pos"] in CONTENT_TAGS for row in lines[heading]) / len(lines[heading])
+        return lines[heading][0]["relation_frequency"] * (1 if content >= 0.3 else 0.02)
+
+    return set(sorted(lines, key=interest, reverse=True)[:most])

@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from dvindex.core.arrays import Array, marked, offsets, run_starts
-from dvindex.core.batch import EXTRA_EDGES
-from dvindex.core.columns import matches, strings
-from dvindex.core.parse import Parse, on_cycles
+from dvindex.core.arrays import Array, marked, run_starts
+from dvindex.core.columns import matches
+from dvindex.core.parse import MoreEdges, Parse, on_cycles
 from dvindex.readers.records import Records
 
 NEVER = 100  # the rank of an edge that is no word's head, even where the word has no other
@@ -40,17 +39,6 @@ def _primary(edges: Edges, size: int) -> Array:
     return best[~marked(size, cyclic[weakest == weakness[cyclic]])[edges.dependent[best]]]
 
 
-def _extra(edges: Edges, rest: Array, relations: list[str], starts: Array) -> pa.Array:
-    rest = rest[np.argsort(edges.dependent[rest], kind="stable")]
-    sentence = np.searchsorted(starts, edges.dependent[rest], "right") - 1
-    ends = [(end[rest] - starts[sentence] + 1).astype(np.int32) for end in (edges.head, edges.dependent)]
-    values = pa.StructArray.from_arrays(
-        [*ends, strings(relations).take(edges.relation[rest])], fields=list(EXTRA_EDGES.value_type)
-    )
-    counts = np.bincount(sentence, minlength=len(starts) - 1)
-    return pa.ListArray.from_arrays(offsets(counts).astype(np.int32), values, mask=pa.array(counts == 0))
-
-
 def graph_parse(
     records: Records, sentence: Array, types: pa.Table, type_: Array, edges: Edges, relations: list[str]
 ) -> Parse:
@@ -77,5 +65,5 @@ def graph_parse(
         space_after,
         np.ones(len(starts) - 1, bool),
         sorted(records.faults),
-        extra=_extra(edges, np.flatnonzero(~marked(len(edges.head), primary)), relations, starts),
+        more_edges=MoreEdges(*(np.delete(column, primary) for column in edges[:3])),
     )

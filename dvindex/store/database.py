@@ -1,4 +1,4 @@
-"""Opening the index file: locks, transactions, interrupts, and DuckDB's errors in users' words."""
+"""Opening the index file, to read or to write, when its turn comes."""
 
 import os
 import re
@@ -7,57 +7,42 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
 
 import duckdb
 
 from dvindex.core.errors import BusyError, DvindexError, notes
 from dvindex.core.files import stamp
+from dvindex.core.sql import quoted
 from dvindex.store import schema
+from dvindex.store.connections import Connection, explained
+from dvindex.store.locks import FOREIGN_WAIT, READING, WANTS_TO_READ, WANTS_TO_WRITE, WRITING, Flags, Patience
+from dvindex.store.side_files import create_index, log_of, private_log, spill_folder
+from dvindex.store.transaction import Transaction
 
-Connection = duckdb.DuckDBPyConnection
-T = TypeVar("T")
-
-DEFAULT_WAIT = 10.0
 _GRACE = 0.5  # seconds that an interrupted writer has to commit the files it has finished
+_FIRST_BARRIER = 2.0  # seconds for which a writer first keeps new readers out
+_OURS = "another dvindex command"
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+class _Open(threading.local):
+    """The indexes that this thread has open. A call within a call must not queue behind its own caller."""
+
+    def __init__(self) -> None:
+        self.connections: dict[Path, Connection] = {}
+
+    @contextmanager
+    def noted(self, path: Path, connection: Connection) -> Iterator[None]:
+        self.connections[path] = connection
+        try:
+            yield
+        finally:
+            del self.connections[path]
 
 
-@cache
-def _memory_database() -> Connection:
-    return duckdb.connect(config={"threads": 1, "temp_directory": ""})
-
-
-def scratch() -> Connection:
-    """A connection to no file, whose queries run on the calling thread."""
-    return _memory_database().cursor().execute("SET enable_progress_bar = false")
-
-
-def one(connection: Connection, query: str, *parameters: object) -> Any:
-    """The first value of the first row, or None."""
-    rows = connection.execute(query, parameters).fetchall()
-    return rows[0][0] if rows else None
-
-
-def records(connection: Connection, query: str, *parameters: object) -> list[dict[str, Any]]:
-    result = connection.execute(query, parameters)
-    names = [column[0] for column in result.description]
-    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
-
-
-@contextmanager
-def registered(connection: Connection, **tables: object) -> Iterator[None]:
-    for name, table in tables.items():
-        connection.register(name, table)
-    yield
-    for name in tables:
-        connection.unregister(name)
+_open = _Open()
 
 
 @dataclass
@@ -65,14 +50,15 @@ class Database:
     """The file is open only while a call lasts, so an idle program never locks another out."""
 
     path: Path
-    wait: float = DEFAULT_WAIT
-    threads: int = field(default_factory=cores)
+    wait: float | None = None
+    threads: int = field(default_factory=lambda: os.process_cpu_count() or 1)
     memory_limit: str | None = None
-    cancelled: threading.Event = field(default_factory=threading.Event)
+    # Mapping the file halves the time of a new process's first scan. It gives each read a DuckDB instance of its own,
+    # whose closing would drop the lock of any other in the process, so it is for a program that has no other.
+    mapped: bool = False
 
-    @property
-    def log_path(self) -> Path:
-        return self.path.with_name(self.path.name + ".wal")
+    def __post_init__(self) -> None:
+        self.flags = Flags(self.path)
 
     def stamp(self) -> str | None:
         """Equal stamps mean that nothing has been written. None means that we cannot tell."""
@@ -84,180 +70,164 @@ class Database:
     def exists(self) -> bool:
         return self.path.exists() and (self.path.stat().st_size > 0 or not self.path.is_file())
 
-    def create(self, prepare: Callable[[Connection], None]) -> None:
-        """Build an empty index under another name, so that the real one never names half an index."""
-        if not self.path.parent.is_dir():
-            raise DvindexError(f"Cannot create {self.path}: there is no folder {self.path.parent}.")
-        draft = self.path.with_name(f"{self.path.name}.{os.urandom(6).hex()}.new")
-        try:
-            with (
-                self.explained(),
-                duckdb.connect(draft, config={"storage_compatibility_version": schema.STORAGE}) as new,
-            ):
-                new.begin()
-                schema.migrate(new, 0)
-                prepare(new)
-                new.commit()
-                new.checkpoint()
-            with _folder_lock(self.path.parent):
-                if not self.exists():
-                    self.log_path.unlink(missing_ok=True)  # left by an index that has been deleted
-                    draft.replace(self.path)
-        finally:
-            draft.unlink(missing_ok=True)
-            Path(f"{draft}.wal").unlink(missing_ok=True)
+    def _patience(self) -> Patience:
+        # Two merges that each read what the other wants to write must not wait for ever.
+        holds_another = _open.connections.keys() - {self.path}
+        return Patience(self.path, FOREIGN_WAIT if self.wait is None and holds_another else self.wait)
 
-    def patiently(self, attempt: Callable[[], Connection]) -> Connection:
-        """Open the file, waiting while another process holds it."""
-        deadline, told = time.monotonic() + self.wait, False
-        while True:
-            if not self.exists():
-                raise DvindexError(
-                    f"There is no index at {self.path}. Create one with: dvindex ingest {self.path} CORPUS"
-                )
-            inode = self.path.stat().st_ino
-            try:
-                connection = attempt()
-                if self.path.stat().st_ino == inode:
-                    return connection
-                connection.close()  # `compact` replaced the file meanwhile
-                continue
-            except duckdb.Error as error:
-                holder = _holder(str(error))
-                if holder is None:
-                    raise DvindexError(f"Cannot open {self.path} as a dvindex index: {error}") from error
-            if time.monotonic() >= deadline or self.cancelled.is_set():
-                raise BusyError(
-                    f"{self.path} is busy: it is locked by {holder}. Waited {self.wait:g} s. "
-                    "Close that connection, or give a longer --wait."
-                )
-            if not told:
-                notes.warning(f"{self.path} is in use by {holder}; waiting up to {self.wait:g} s.")
-            told = True
-            time.sleep(0.02 + 0.03 * os.urandom(1)[0] / 255)
+    def _require_index(self) -> None:
+        if not self.exists():
+            raise DvindexError(f"There is no index at {self.path}. Create one with: dvindex ingest {self.path} CORPUS")
 
-    def _connect(self, read_only: bool) -> Connection:
-        # Without the prefix DuckDB would open a .csv as a table, and fetch an extension for SQLite.
-        return self.patiently(lambda: duckdb.connect(f"duckdb:{self.path}", read_only=read_only))
+    def _holder(self, error: duckdb.Error) -> str:
+        """Who has the file open. Any other reason for not getting it is a refusal."""
+        message = str(error)
+        if "different configuration" in message or "file handle conflict" in message:
+            return "another connection of this process"
+        if found := re.search(r"(?:lock is held in|already open in)\s+(.*?\(PID \d+\))", message, re.DOTALL):
+            return found[1]
+        if "Could not set lock" in message:
+            return "another process"
+        self._require_index()
+        raise DvindexError(f"Cannot open {self.path} as a dvindex index: {error}") from error
 
-    def configure(self, connection: Connection) -> None:
-        connection.execute("SET enable_progress_bar = false")
-        if self.threads != cores():
-            connection.execute("SET threads = ?", [self.threads])
-        if self.memory_limit:
-            connection.execute("SET memory_limit = ?", [self.memory_limit])
+    def _configure(self, connection: Connection, memory_limit: str | None) -> None:
+        connection.execute(
+            "SET enable_progress_bar = false; SET autoinstall_known_extensions = false;"
+            f"SET threads = {self.threads};" + (f"SET memory_limit = {quoted(memory_limit)}" if memory_limit else "")
+        )
+
+    def _connect_to_read(self) -> Connection:
+        # Unless it is told the type, DuckDB opens a .csv as a table, and fetches an extension for SQLite.
+        if not self.mapped:
+            return duckdb.connect(f"duckdb:{self.path}", read_only=True)
+        connection = duckdb.connect(config={"temp_directory": f"{self.path}.tmp"})
+        return connection.execute(
+            f"ATTACH {quoted(self.path)} AS dv_file (TYPE duckdb, READ_ONLY, IO_MODE mmap); USE dv_file"
+        )
+
+    @contextmanager
+    def _reader(self) -> Iterator[Connection]:
+        patience = self._patience()
+        with self.flags.flag(READING) as reading:
+            with self.flags.flag(WANTS_TO_READ) as asking:
+                while True:
+                    self._require_index()
+                    holder = _OURS
+                    if not self.flags.any_held(WANTS_TO_WRITE) and reading.hold():
+                        try:
+                            connection = self._connect_to_read()
+                            break
+                        except duckdb.Error as error:
+                            holder = self._holder(error)
+                            reading.drop()
+                    asking.hold()
+                    patience.sleep(holder, holder == _OURS or self.flags.any_held(WRITING))
+            with connection:
+                yield connection
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with self.explained():
-            with self._connect(read_only=True) as connection:
-                if schema.version_of(connection, self.path) == schema.latest():
-                    self.configure(connection)
+        """A connection that sees the last commit. An index of an older format is upgraded first."""
+        if outer := _open.connections.get(self.path):
+            with explained(self.path):
+                yield outer
+            return
+        with explained(self.path), self._reader() as connection:
+            if schema.version_of(connection, self.path) == schema.latest():
+                self._configure(connection, self.memory_limit)
+                with _open.noted(self.path, connection):
                     yield connection
-                    return
-            self.write(lambda _: None)
-            with self.reading() as connection:
-                yield connection
+                return
+        self.write(lambda _: None)
+        with self.reading() as connection:
+            yield connection
 
-    def write(self, change: Callable[[Connection], T]) -> T:
-        """Run a change in a transaction. It may commit and begin again as it goes."""
-        with self.explained():
-            if self.log_path.exists():
+    def write[T](self, change: Callable[[Transaction], T], create: bool = False) -> T:
+        """Run a change when earlier writers have finished. It may commit as it goes.
+
+        With `create` a missing index is made, and removed again if the change puts nothing into it.
+        """
+        if self.path in _open.connections:
+            raise BusyError(f"{self.path} cannot be changed from within a call that is using it.")
+        if not create:
+            self._require_index()
+        elif not self.path.parent.is_dir():
+            raise DvindexError(f"Cannot create {self.path}: there is no folder {self.path.parent}.")
+        patience = self._patience()
+        with explained(self.path), self.flags.flag(WRITING) as writing:
+            while not writing.hold():
+                patience.sleep(_OURS, ends_by_itself=True)
+            if is_new := create and not self.exists():
+                create_index(self.path)
+            elif log_of(self.path).exists():
                 # Opening to write would fold the log into a file that may not be ours.
-                with self._connect(read_only=True) as connection:
+                with self._reader() as connection:
                     schema.version_of(connection, self.path)
-            with self._connect(read_only=False) as connection:
-                return self.interruptibly(connection, lambda: self._transact(connection, change))
+            return self._transact(change, patience, is_new)
 
-    def _transact(self, connection: Connection, change: Callable[[Connection], T]) -> T:
-        version = schema.version_of(connection, self.path)
-        self.configure(connection)
-        if not self.memory_limit:
-            connection.execute("SET memory_limit = '1GB'")  # most of it is pages that we will not read again
-        connection.begin()
-        try:
-            if version < schema.latest():
-                schema.migrate(connection, version)
-            result = change(connection)
-            connection.commit()
-        except BaseException:
-            with suppress(duckdb.Error):
-                connection.rollback()
-            raise
-        return result
-
-    def interruptibly(self, connection: Connection, work: Callable[[], T]) -> T:
-        """DuckDB notices Ctrl-C late, so the work runs on another thread while this one listens."""
-        outcome: Future[T] = Future()
-
-        def run() -> None:
+    def _transact[T](self, change: Callable[[Transaction], T], patience: Patience, is_new: bool) -> T:
+        with spill_folder(self.path) as spill, duckdb.connect(config={"temp_directory": spill}) as connection:
+            self._configure(connection, self.memory_limit or "1GB")  # most is pages that we will not read again
+            self._attach(connection, patience)
+            transaction = Transaction(self.path, connection, self.threads, self.flags, self._attach)
             try:
-                outcome.set_result(work())
-            except BaseException as error:
-                outcome.set_exception(error)
+                return _interruptibly(transaction, change)
+            finally:
+                is_unused = is_new and transaction.holds_nothing()
+                connection.close()
+                private_log(self.path, wanted=False)
+                if is_unused:
+                    log_of(self.path).unlink(missing_ok=True)
+                    self.path.unlink()
+                elif is_new:
+                    notes.info(f"Created the index {self.path.name}.")
 
-        self.cancelled.clear()
-        worker = threading.Thread(target=run, daemon=True)
-        worker.start()
+    def _attach(self, connection: Connection, patience: Patience) -> None:
+        """While our own readers hold the file, new ones are kept out: in ever longer spells, so both sides get on."""
+        barrier, since = _FIRST_BARRIER, time.monotonic()
+        with self.flags.flag(WANTS_TO_WRITE) as asking:
+            while True:
+                self._require_index()
+                try:
+                    connection.execute(f"ATTACH {quoted(self.path)} AS dv_file (TYPE duckdb); USE dv_file")
+                    return
+                except duckdb.Error as error:
+                    holder = self._holder(error)
+                has_readers = self.flags.any_held(READING)
+                if not has_readers:
+                    asking.drop()
+                elif time.monotonic() - since < barrier:
+                    asking.hold()
+                else:
+                    asking.drop()
+                    time.sleep(0.1)
+                    barrier, since = 2 * barrier, time.monotonic()
+                patience.sleep(holder, has_readers)
+
+
+def _interruptibly[T](transaction: Transaction, change: Callable[[Transaction], T]) -> T:
+    """DuckDB notices Ctrl-C late, so the work runs on another thread while this one listens."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
         try:
-            outcome.exception()
-        except KeyboardInterrupt:
-            self.cancelled.set()
-            deadline = time.monotonic() + _GRACE
-            while not outcome.done():
-                if time.monotonic() > deadline:
-                    connection.interrupt()
-                time.sleep(0.01)
-            self.cancelled.clear()
-            raise
-        return outcome.result()
+            with _open.noted(transaction.path, transaction.connection):
+                outcome.set_result(transaction.run(change))
+        except BaseException as error:
+            outcome.set_exception(error)
 
-    @contextmanager
-    def explained(self) -> Iterator[None]:
-        try:
-            yield
-        except duckdb.OutOfMemoryException as error:
-            raise DvindexError(
-                f"Out of memory; the index is intact. Raise --memory-limit. ({_first_line(error)})"
-            ) from error
-        except (duckdb.Error, OSError) as error:
-            if re.search("No space left|File too large|quota exceeded", str(error)):
-                raise DvindexError(
-                    f"The disk is full, and there is no space left for {self.path}. The index is intact: "
-                    f"free some space and run the same command again. ({_first_line(error)})"
-                ) from error
-            if isinstance(error, OSError):
-                raise
-            raise DvindexError(f"{self.path}: {error}") from error
-        except RuntimeError as error:
-            if "Query interrupted" in str(error):
-                raise KeyboardInterrupt from None
-            raise
-
-
-@contextmanager
-def _folder_lock(folder: Path) -> Iterator[None]:
-    """Two first ingests may start at once, and only one may put its empty index in place."""
-    if os.name != "posix":
-        yield
-        return
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY)
+    threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
     try:
-        with suppress(OSError):  # some network file systems lock no folders
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0]
-
-
-def _holder(message: str) -> str | None:
-    if "different configuration" in message or "file handle conflict" in message:
-        return "another connection of this process (one with read_only=True would not block queries)"
-    found = re.search(r"(?:lock is held in|already open in)\s+(.*?\(PID \d+\))", message, re.DOTALL)
-    return found[1] if found else "another process" if "Could not set lock" in message else None
+        while not outcome.done():
+            with suppress(TimeoutError):  # on Windows, only a timed wait lets Ctrl-C through
+                outcome.exception(0.2)
+    except KeyboardInterrupt:
+        transaction.cancelled.set()
+        deadline = time.monotonic() + _GRACE
+        while not outcome.done():
+            if time.monotonic() > deadline:
+                transaction.connection.interrupt()
+            time.sleep(0.01)
+        raise
+    return outcome.result()

@@ -5,17 +5,13 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 lazy import pyarrow as pa
 
 from dvindex.core.errors import InputError, StoredSentenceError
-from dvindex.store.database import Connection
+from dvindex.store.connections import Connection
 lazy from dvindex.core.arrays import Array
 lazy from dvindex.store.tables import dictionary
-
-_COLUMNS = ("source_id", "digest", "options", "given", "format", "scheme", "first_sentence", "sentences", "tokens")
-_COPIES = "\n"  # their key in the stored `given`, whose other keys are documents' names
 
 
 @dataclass
@@ -29,21 +25,9 @@ class Source:
     first_sentence: int
     sentences: int
     tokens: int
+    language: str = ""
     # Paths that came after the original, each with its own metadata. That waits until the original has gone.
     copies: dict[str, str] = field(default_factory=dict)
-
-    @classmethod
-    def from_row(cls, row: Sequence[Any]) -> Source:
-        source = cls(*row)
-        if json.dumps(_COPIES) in source.given:
-            given = json.loads(source.given)
-            source.copies = given.pop(_COPIES, {})
-            source.given = json.dumps(given, sort_keys=True)
-        return source
-
-    def to_row(self) -> tuple[object, ...]:
-        given = json.dumps(json.loads(self.given) | {_COPIES: self.copies}) if self.copies else self.given
-        return tuple(given if name == "given" else getattr(self, name) for name in _COLUMNS)
 
     def given_through(self, path: str) -> str:
         """A copy that was given nothing has its original's metadata."""
@@ -64,8 +48,8 @@ class Ledger:
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
-        rows = connection.execute(f"SELECT {', '.join(_COLUMNS)} FROM dv_sources").fetchall()
-        self.sources = {row[0]: Source.from_row(row) for row in rows}
+        rows = connection.execute("FROM dv_sources").fetchall()
+        self.sources = {row[0]: Source(*row[:-1], copies=json.loads(row[-1])) for row in rows}  # type: ignore[misc]
         self.by_digest = {source.digest: source for source in self.sources.values()}
         self.paths: dict[str, tuple[int, str | None]] = {}
         self.names: dict[int, set[str]] = {}
@@ -154,7 +138,8 @@ class Ledger:
     def save(self) -> bool:
         """Returns whether the corpus has changed."""
         paths = [(path, *self.paths[path]) for path in self._changed_paths if path in self.paths]
-        sources = [self.sources[key].to_row() for key in self._changed_sources if key in self.sources]
+        stored = (vars(self.sources[key]).values() for key in self._changed_sources if key in self.sources)
+        sources = [(*columns, json.dumps(copies)) for *columns, copies in stored]
         self._replace("dv_paths", "path", list(self._changed_paths), paths)
         self._replace("dv_sources", "source_id", list(self._changed_sources), sources)
         changed = self._renamed or bool(self._changed_sources)
@@ -176,7 +161,7 @@ class Ledger:
 
     def documents(self, ids: Array) -> pa.Table:
         """The names and the files' own metadata of these documents."""
-        return dictionary(self.connection, "dv_documents", "document_id", ["name", "meta"], ids)
+        return dictionary(self.connection, "documents", ["name", "meta"], ids)
 
     def _replace(self, table: str, key: str, keys: Sequence[object], rows: Sequence[tuple[object, ...]]) -> None:
         if keys:

@@ -4,7 +4,7 @@ import numpy as np
 
 from dvindex.core.arrays import Array
 from dvindex.core.measures import column_of, scores_sql
-from dvindex.store.database import Connection, registered
+from dvindex.store.connections import Connection, registered
 
 
 def associate(connection: Connection, measure: str, cells: dict[str, Array], total: float, scale: int = 1) -> Array:

@@ -3,18 +3,37 @@
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 
-from dvindex.core.errors import DvindexError
+from dvindex.core.errors import DvindexError, notes
 from dvindex.core.measures import scores_sql
+from dvindex.store.connections import Connection, one, sql_text
 
 STORAGE = "v1.4.0"  # the oldest DuckDB client that is to open our files
+MIGRATED_SENTENCES = 50_000  # at a time
+
+# Tables that updates append to, with the id that grows as they do. dv_all_NAME is written, and the view dv_NAME is
+# read.
+APPENDED = {
+    **dict.fromkeys(("sentences", "words", "more_edges"), "sentence_id"),
+    "documents": "document_id",
+    **dict.fromkeys(("cells", "target_sums", "basis_sums", "relation_sums", "word_sums"), "run"),
+}
 
 
-@cache
-def sql_text(name: str) -> str:
-    return (files("dvindex.sql") / f"{name}.sql").read_text("utf-8")
+class Ids(NamedTuple):
+    sentence_id: int
+    document_id: int
+    run: int
+
+
+def show_rows(connection: Connection, below: Ids | None) -> None:
+    """Let readers see all appended rows, or only those with lower ids."""
+    for table, column in APPENDED.items():
+        condition = f"WHERE {column} < {getattr(below, column)}" if below else ""
+        connection.execute(f"CREATE OR REPLACE VIEW dv_{table} AS SELECT * FROM dv_all_{table} {condition}")
 
 
 @cache
@@ -28,7 +47,7 @@ def latest() -> int:
     return len(migrations())
 
 
-def version_of(connection: duckdb.DuckDBPyConnection, path: Path) -> int:
+def version_of(connection: Connection, path: Path) -> int:
     try:
         version: int = connection.execute("SELECT format_version FROM dv_index").fetchall()[0][0]
     except duckdb.CatalogException, duckdb.BinderException, IndexError:
@@ -40,11 +59,30 @@ def version_of(connection: duckdb.DuckDBPyConnection, path: Path) -> int:
     return version
 
 
-def migrate(connection: duckdb.DuckDBPyConnection, version: int) -> None:
-    """Bring the tables and views up to date, within the caller's transaction."""
-    for script in migrations()[version:]:
-        connection.execute(script)
+def migrate(connection: Connection, version: int) -> None:
+    """Bring the tables and views up to date, within the caller's transaction.
+
+    A statement with the parameters $first and $last runs for one range of sentences after another, to bound its memory.
+    """
+    end = 0
+    if version:
+        notes.info(f"Upgrading the index from format {version} to {latest()}.")
+        end = one(connection, "SELECT coalesce(max(first_sentence + sentences), 0) FROM dv_sources")
+    for statement in connection.extract_statements("\n".join(migrations()[version:])):
+        if not statement.named_parameters:
+            connection.execute(statement)
+        for first in range(0, end, MIGRATED_SENTENCES) if statement.named_parameters else ():
+            connection.execute(statement, {"first": first, "last": first + MIGRATED_SENTENCES - 1})
+    show_rows(connection, below=None)
     connection.execute(sql_text("corpus_views"))
     connection.execute(sql_text("space_views"))
     connection.execute(f"CREATE OR REPLACE VIEW association AS {scores_sql('dv_contingency')}")
     connection.execute("UPDATE dv_index SET format_version = ?", [latest()])
+
+
+def empty_index(threads: int) -> Connection:
+    """One in memory."""
+    connection = duckdb.connect(config={"threads": threads, "temp_directory": ""})
+    connection.execute("SET enable_progress_bar = false")
+    migrate(connection, 0)
+    return connection

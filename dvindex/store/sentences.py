@@ -1,91 +1,148 @@
-"""Batches into the sentence table, and out again."""
+"""Batches into the tables of sentences and words, and out again."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from dvindex.core.arrays import Array, offsets, renumber, slices
+from dvindex.core.arrays import Array, marked, offsets, renumber, slices, sum_by
 from dvindex.core.batch import LINK_COLUMNS, TYPE_COLUMNS, Batch
 from dvindex.core.columns import flat, normalised, to_numpy
-from dvindex.store.database import Connection, registered
+from dvindex.core.parallel import in_parallel
+from dvindex.store.connections import Connection, registered
+from dvindex.store.runs import append_run
 from dvindex.store.tables import dictionary, fetch, in_order, insert, intern
+from dvindex.store.transaction import Transaction
 
 BATCH_WORDS = 1_000_000
+_FEW_VALUES = {"tag", "xpos", "features", "pos", "canonical_pos", "phrasal", "relation", "canonical", "multiword"}
 
 
-def store_batches(connection: Connection, batches: Sequence[Batch], first_sentence: int, documents: Array) -> None:
+def store_batches(transaction: Transaction, batches: Sequence[Batch], first_sentence: int, documents: Array) -> None:
     """Append the batches' sentences under consecutive ids. `documents` has each sentence's document id."""
-    type_ids = intern(connection, "dv_types", "type_id", [batch.types for batch in batches], _with_word)
-    link_ids = intern(connection, "dv_links", "link_id", [batch.links for batch in batches])
-    tables = []
-    for batch, types, links in zip(batches, type_ids, link_ids, strict=True):
-        bounds = batch.starts.astype(np.int32)
-        columns = {
-            "tokens": batch.lengths.astype(np.int16),
-            "types": pa.ListArray.from_arrays(bounds, types.take(batch.type)),
-            "links": pa.ListArray.from_arrays(bounds, links.take(batch.link)),
-        }
-        tables.append(pa.table(columns | {name: batch.sentences[name] for name in ("text", "meta", "extra")}))
-    rows = pa.concat_tables(tables).append_column("document_id", pa.array(documents))
-    insert(
-        connection,
-        "dv_sentences",
-        rows.append_column("sentence_id", pa.array(first_sentence + np.arange(len(rows)))),
+    connection = transaction.connection
+    type_ids = intern(connection, "types", [batch.types for batch in batches], partial(_with_lemmas, connection))
+    link_ids = intern(connection, "links", [batch.links for batch in batches])
+    used = np.concatenate(type_ids)
+    known = dictionary(connection, "types", ["lemma_id"], np.flatnonzero(marked(used.max(initial=0) + 1, used)))
+    lemma_of = np.zeros(used.max(initial=0) + 1, np.int32)
+    lemma_of[to_numpy(known["type_id"])] = to_numpy(known["lemma_id"])
+    bounds = offsets(np.array([len(batch.lengths) for batch in batches]))
+
+    def rows_of(number: int) -> dict[str, pa.Table]:
+        own, types = np.arange(*bounds[number : number + 2]), type_ids[number]
+        return _batch_rows(
+            batches[number], first_sentence + own, documents[own], types, lemma_of[types], link_ids[number]
+        )
+
+    parts = list(in_parallel(rows_of, range(len(batches)), transaction.threads))
+    for name in ("sentences", "words", "more_edges"):
+        transaction.make_way()
+        insert(connection, f"all_{name}", pa.concat_tables(part.pop(name) for part in parts))
+    lemma, *counts = map(to_numpy, pa.concat_tables(part["sums"] for part in parts).columns)
+    tokens, edges = (sum_by(lemma, count, lemma_of.max() + 1) for count in counts)
+    lemma = np.flatnonzero(tokens)
+    append_run(
+        connection, "word_sums", 0, pa.table({"lemma_id": lemma, "tokens": tokens[lemma], "edges": edges[lemma]})
     )
 
 
-def _with_word(types: pa.Table) -> pa.Table:
-    return types.append_column("word", normalised(types["lemma"]))
+def _batch_rows(
+    batch: Batch, ids: Array, documents: Array, type_ids: Array, lemma_ids: Array, link_ids: Array
+) -> dict[str, pa.Table]:
+    """A batch's rows for each table. The last three arrays have the stored ids of its own types and links."""
+    sentences = {"sentence_id": ids, "document_id": documents}
+    tables = {
+        "sentences": pa.table(
+            sentences | {"tokens": batch.lengths} | {name: batch.sentences[name] for name in ("text", "meta")}
+        )
+    }
+    number, particles = np.arange(len(batch)), np.flatnonzero(batch.is_particle)
+    words = {name: np.repeat(column, batch.lengths) for name, column in sentences.items()}
+    words["position"] = np.subtract(number, np.repeat(batch.starts[:-1] - 1, batch.lengths), dtype=np.int32)
+    words |= {"type_id": type_ids.take(batch.type), "lemma_id": lemma_ids.take(batch.type)}
+    words["lemma_id"][particles] = 0
+    tokens = np.bincount(batch.type, minlength=len(type_ids)) - np.bincount(
+        batch.type[particles], minlength=len(type_ids)
+    )
+    edges = np.zeros(len(type_ids), np.int64)
+    head, canonical_head, in_sketch = (to_numpy(batch.links[name]) for name in ("head", "canonical_head", "in_sketch"))
+    more = {name: column.take(batch.more_words) for name, column in words.items()}
+    for name, rows, word, link in (
+        ("words", words, number, batch.link),
+        ("more_edges", more, batch.more_words, batch.more_links),
+    ):
+        link = link.astype(np.intp)  # or each of the steps below would convert it
+        above, counted = word + canonical_head.take(link), in_sketch.take(link)
+        heads = {
+            "head_type_id": words["type_id"].take(word + head.take(link)),
+            "head_lemma_id": words["lemma_id"].take(above),
+        }
+        tables[name] = pa.table(rows | heads | {"link_id": link_ids.take(link)})
+        for end in (word, above):
+            edges += np.bincount(batch.type.take(end.compress(counted)), minlength=len(edges))
+    return tables | {"sums": pa.table({"lemma_id": lemma_ids, "tokens": tokens, "edges": edges})}
 
 
-def sentence_rows(connection: Connection, ids: Array, columns: Sequence[str]) -> pa.Table:
-    """The sentences with these ascending ids."""
-    query = f"SELECT sentence_id, {', '.join(columns)} FROM dv_sentences"
-    query += f" WHERE sentence_id BETWEEN {ids[0]} AND {ids[-1]}"
+def _with_lemmas(connection: Connection, types: pa.Table) -> pa.Table:
+    """New types, with the columns by which they are looked up."""
+    phrasal = pc.cast(types["phrasal"], pa.string())
+    lemmas = {"lemma": pc.if_else(pc.equal(phrasal, ""), types["lemma"], phrasal), "pos": types["canonical_pos"]}
+    (lemma_ids,) = intern(
+        connection, "lemmas", [pa.table(lemmas)], lambda new: new.append_column("word", normalised(new["lemma"]))
+    )
+    added = {"word": normalised(types["lemma"]), "spelling": normalised(types["form"]), "lemma_id": lemma_ids}
+    return pa.table(dict(zip(types.column_names, types.columns, strict=True)) | added)
+
+
+def _rows(connection: Connection, table: str, columns: Sequence[str], ids: Array) -> pa.Table:
+    """The rows of the sentences with these ascending ids, in the order of the first column."""
+    query = f"SELECT {', '.join(columns)} FROM {table} WHERE sentence_id BETWEEN {ids[0]} AND {ids[-1]}"
     if ids[-1] - ids[0] < len(ids):
-        return in_order(fetch(connection, query), "sentence_id")
+        return in_order(fetch(connection, query), 0)
     with registered(connection, dv_wanted={"id": ids}):
-        return in_order(fetch(connection, f"{query} AND sentence_id IN (SELECT id FROM dv_wanted)"), "sentence_id")
+        return in_order(fetch(connection, f"{query} AND sentence_id IN (SELECT id FROM dv_wanted)"), 0)
 
 
 def load_batches(connection: Connection, ids: Array, tokens: Array, columns: Sequence[str] = ()) -> Iterator[Batch]:
     """The sentences with these ascending ids and lengths, with further stored columns if wanted."""
     large = tokens.sum() > 2 * BATCH_WORDS
-    types = _Dictionary(connection, "dv_types", "type_id", TYPE_COLUMNS, large)
-    links = _Dictionary(connection, "dv_links", "link_id", LINK_COLUMNS, large)
+    types = _Dictionary(connection, "types", TYPE_COLUMNS, large)
+    links = _Dictionary(connection, "links", LINK_COLUMNS, large)
     for part in slices(tokens, BATCH_WORDS):
-        rows = sentence_rows(connection, ids[part], ["types", "links", "extra", *columns])
-        starts, others = offsets(tokens[part]), rows.drop_columns(["types", "links"])
-        yield Batch(*types.local(rows["types"]), *links.local(rows["links"]), starts, others)
+        own, starts = ids[part], offsets(tokens[part])
+        words = _rows(connection, "dv_words", ["sentence_id << 16 | position", "type_id", "link_id"], own)
+        more = _rows(connection, "dv_more_edges", ["sentence_id", "position", "link_id"], own)
+        sentence, position, more_links = map(to_numpy, more.columns)
+        table, link = links.local(np.concatenate([to_numpy(words["link_id"]), more_links]))
+        yield Batch(
+            *types.local(to_numpy(words["type_id"])),
+            table,
+            link[: len(words)],
+            starts,
+            _rows(connection, "dv_sentences", ["sentence_id", *columns], own),
+            starts[np.searchsorted(own, sentence)] + position - 1,
+            link[len(words) :],
+        )
 
 
 class _Dictionary:
     """For many batches it is fetched whole, once; for a few, only the rows that each needs."""
 
-    def __init__(self, connection: Connection, table: str, id_column: str, columns: Sequence[str], whole: bool) -> None:
+    def __init__(self, connection: Connection, table: str, columns: Sequence[str], whole: bool) -> None:
         self.columns = columns
-        self.fetch = partial(dictionary, connection, table, id_column, columns)
+        self.fetch = partial(dictionary, connection, table, columns)
         self.whole = self._coded(self.fetch(None)) if whole else None
 
     def _coded(self, table: pa.Table) -> pa.Table:
-        for name in {
-            "tag",
-            "xpos",
-            "features",
-            "pos",
-            "canonical_pos",
-            "phrasal",
-            "relation",
-            "canonical",
-        } & {*self.columns}:
+        for name in _FEW_VALUES.intersection(self.columns):
             table = table.set_column(table.column_names.index(name), name, flat(table[name]).dictionary_encode())
         return table
 
-    def local(self, lists: pa.ChunkedArray) -> tuple[pa.Table, Array]:
-        """The rows that the lists use, and each element's place among them."""
-        stored = flat(lists).flatten().to_numpy()
+    def local(self, stored: Array) -> tuple[pa.Table, Array]:
+        """The rows that these ids name, and each id's place among them."""
         used, places = renumber(stored, int(stored.max()) + 1)
         table = self._coded(self.fetch(used)) if self.whole is None else self.whole
         rows = np.searchsorted(to_numpy(table.columns[-1]), used.astype(np.int32))

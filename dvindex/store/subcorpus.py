@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 lazy import numpy as np
 
 from dvindex.core.errors import DvindexError, UsageError, parameter, some
-from dvindex.store.database import Connection
+from dvindex.core.sql import quoted
+from dvindex.store.connections import Connection
 lazy from dvindex.core.arrays import Array
-
-type Filter = tuple[str, dict[str, object]]
 
 _CONDITION = re.compile(r"\s*([^=!<>]*[^=!<>\s])\s*(!==?|>=|<=|==?|<|>)\s*(.*\S)\s*", re.DOTALL)
 _PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
@@ -57,23 +56,26 @@ class _Condition(NamedTuple):
         """Names that look like numbers, such as 1.1 and 1.10, are still names."""
         return [_FOLDED] if self.key == "document" or self.key.endswith("id") else [_FOLDED, _NUMBER]
 
-    def lookup(self, key_name: str, on_sentences: bool) -> str:
+    def lookup(self, on_sentences: bool) -> str:
         """The key's value in SQL. The user's metadata outranks the sentence's, and that the document's."""
         maps = ("d.given", "s.meta", "d.meta") if on_sentences else ("d.given", "d.meta")
-        values = [f"list_filter(map_entries({name}), lambda e: lower(e.key) = ${key_name})[-1].value" for name in maps]
+        values = [
+            f"list_filter(map_entries({name}), lambda e: lower(e.key) = {quoted(self.key)})[-1].value" for name in maps
+        ]
         return f"coalesce({', '.join(values)}{', d.name' if self.key == 'document' else ''})"
 
-    def test(self, found: str, value_name: str) -> tuple[str, object]:
-        """SQL that tests what was found, and the value of its parameter."""
+    def test(self, found: str) -> str:
+        """SQL that tests what was found."""
         if self.operator[0] not in "<>":
+            listed = quoted([self.value, *self.listed])
             equal = " OR ".join(
-                f"list_contains(list_transform(${value_name}, lambda v: {way.format('v')}), {way.format(found)})"
+                f"list_contains(list_transform({listed}, lambda v: {way.format('v')}), {way.format(found)})"
                 for way in self.comparisons
             )
-            return f"coalesce({equal}, false) = {self.operator[0] == '='}", [self.value, *self.listed]
+            return f"coalesce({equal}, false) = {self.operator[0] == '='}"
         if _PLAIN_NUMBER.fullmatch(self.value):
-            return f"{_NUMBER.format(_YEAR_OF_DATE.format(found))} {self.operator} ${value_name}", float(self.value)
-        return f"{found} {self.operator} ${value_name}", self.value
+            return f"{_NUMBER.format(_YEAR_OF_DATE.format(found))} {self.operator} {float(self.value)}::DOUBLE"
+        return f"{found} {self.operator} {quoted(self.value)}"
 
 
 def conditions(where: str | Iterable[str] | None) -> tuple[str, ...]:
@@ -87,23 +89,23 @@ def settled(connection: Connection, where: Collection[str]) -> tuple[str, ...]:
     return _settled(connection, where, _sentence_keys(connection) if where else set())
 
 
-def subcorpus_filter(connection: Connection, where: Collection[str], stored: Collection[str] = ()) -> Filter:
-    """An SQL condition over `document_id` and `sentence_id`, and its parameters, whose names begin with `where_`.
+def subcorpus_filter(connection: Connection, where: Collection[str], stored: Collection[str] = ()) -> str:
+    """An SQL condition over `document_id` and `sentence_id`.
 
     `where` is settled, and refused if it selects nothing. `stored` are a space's conditions, which hold as they stand.
     """
     sentence_keys = _sentence_keys(connection) if where or stored else set()
-    test, parameters = _filter([*_settled(connection, where, sentence_keys), *stored], sentence_keys)
-    if where and not connection.execute(f"SELECT 1 FROM dv_sentences WHERE {test} LIMIT 1", parameters).fetchall():
+    test = _filter([*_settled(connection, where, sentence_keys), *stored], sentence_keys)
+    if where and not connection.execute(f"SELECT 1 FROM dv_sentences WHERE {test} LIMIT 1").fetchall():
         rows = [_described(connection, _Condition.parse(text).key) for text in where]
         values = "; ".join(f"{row['key']} has {row['values']:,} values: {some(row['examples'])}" for row in rows)
         raise DvindexError(f"No sentence matches {' and '.join([*stored, *where])}. {values}.")
-    return test, parameters
+    return test
 
 
 def select_subcorpus(connection: Connection, where: tuple[str, ...]) -> tuple[Array, Array]:
     """As `select_sentences`, for typed conditions, which are checked as in `subcorpus_filter`."""
-    return _selected(connection, *subcorpus_filter(connection, where))
+    return _selected(connection, subcorpus_filter(connection, where))
 
 
 def select_sentences(
@@ -114,8 +116,8 @@ def select_sentences(
     if ranges is not None:
         wanted = np.concatenate([np.zeros(0, np.int64), *(np.arange(ids.start, ids.stop) for ids in ranges)])
         within = f"sentence_id BETWEEN {wanted.min()} AND {wanted.max()}" if len(wanted) else "false"
-    test, parameters = _filter(where, _sentence_keys(connection, within) if where else set(), within)
-    ids, tokens = _selected(connection, f"{test} AND {within}", parameters)
+    test = _filter(where, _sentence_keys(connection, within) if where else set(), within)
+    ids, tokens = _selected(connection, f"{test} AND {within}")
     kept = slice(None) if ranges is None else np.isin(ids, wanted)
     return ids[kept], tokens[kept]
 
@@ -128,9 +130,9 @@ def metadata_keys(connection: Connection) -> list[dict[str, Any]]:
     return [dict(zip(("key", "values", "examples"), row, strict=True)) for row in connection.execute(query).fetchall()]
 
 
-def _selected(connection: Connection, test: str, parameters: dict[str, object]) -> tuple[Array, Array]:
+def _selected(connection: Connection, test: str) -> tuple[Array, Array]:
     query = f"SELECT sentence_id, tokens FROM dv_sentences WHERE {test}"
-    ids, tokens = map(np.asarray, connection.execute(query, parameters).fetchnumpy().values())
+    ids, tokens = map(np.asarray, connection.execute(query).fetchnumpy().values())
     order = np.argsort(ids, kind="stable")
     return ids[order], tokens[order].astype(np.int64)
 
@@ -140,19 +142,17 @@ def _sentence_keys(connection: Connection, within: str = "true") -> set[str]:
     return {key for (key,) in connection.execute(f"SELECT lower(key) FROM ({keys})").fetchall()}
 
 
-def _filter(where: Iterable[str], sentence_keys: set[str], within: str = "true") -> Filter:
+def _filter(where: Iterable[str], sentence_keys: set[str], within: str = "true") -> str:
     tests = []
-    parameters: dict[str, object] = {}
-    for i, condition in enumerate(map(_Condition.parse, where)):
-        key, value, on_sentences = f"where_key{i}", f"where_value{i}", condition.key in sentence_keys
-        parameters[key] = condition.key
-        test, parameters[value] = condition.test(condition.lookup(key, on_sentences), value)
+    for condition in map(_Condition.parse, where):
+        on_sentences = condition.key in sentence_keys
+        test = condition.test(condition.lookup(on_sentences))
         tests.append(
             f"sentence_id IN (SELECT sentence_id FROM {_SENTENCES} WHERE {within} AND {test})"
             if on_sentences
             else f"document_id IN (SELECT document_id FROM {_DOCUMENTS} WHERE {test})"
         )
-    return " AND ".join(tests) or "true", parameters
+    return " AND ".join(tests) or "true"
 
 
 def _settled(connection: Connection, where: Iterable[str], sentence_keys: set[str]) -> tuple[str, ...]:
@@ -167,23 +167,21 @@ def _settle(connection: Connection, condition: _Condition, on_sentences: bool) -
         return condition
     known = f"""
         WITH known AS (
-            SELECT DISTINCT {condition.lookup("key", on_sentences)} AS value
+            SELECT DISTINCT {condition.lookup(on_sentences)} AS value
             FROM {_SENTENCES if on_sentences else _DOCUMENTS}
         )"""
     exists = " OR ".join(
         f"{way.format('typed')} IN (SELECT {way.format('value')} FROM known)" for way in condition.comparisons
     )
     query = f"{known} SELECT typed FROM (SELECT unnest($typed) AS typed) WHERE {exists}"
-    found = {
-        typed for (typed,) in connection.execute(query, {"key": key, "typed": [value, *condition.listed]}).fetchall()
-    }
+    found = {typed for (typed,) in connection.execute(query, {"typed": [value, *condition.listed]}).fetchall()}
     if value in found:
         return condition._replace(operator="==" if operator[0] == "=" else "!==")
     if unknown := [item for item in condition.listed if item and item not in found]:
         _described(connection, key)
         query = f"""{known} SELECT value FROM known WHERE value IS NOT NULL
             ORDER BY jaro_winkler_similarity(lower(value), lower($typed)) DESC, value LIMIT 5"""
-        nearest = [row[0] for row in connection.execute(query, {"key": key, "typed": unknown[0]}).fetchall()]
+        nearest = [row[0] for row in connection.execute(query, {"typed": unknown[0]}).fetchall()]
         raise DvindexError(f"No sentence has the {key} {unknown[0]!r}. The nearest values are: {'; '.join(nearest)}.")
     return condition
 

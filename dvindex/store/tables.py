@@ -7,7 +7,15 @@ import pyarrow as pa
 
 from dvindex.core.arrays import Array
 from dvindex.core.columns import encode_rows, to_numpy
-from dvindex.store.database import Connection, one, registered
+from dvindex.store.connections import Connection, one, registered
+
+_ID_COLUMNS = {
+    "types": "type_id",
+    "links": "link_id",
+    "lemmas": "lemma_id",
+    "terms": "term_id",
+    "documents": "document_id",
+}
 
 
 def fetch(connection: Connection, query: str, *parameters: object) -> pa.Table:
@@ -17,47 +25,43 @@ def fetch(connection: Connection, query: str, *parameters: object) -> pa.Table:
 def insert(connection: Connection, table: str, rows: pa.Table) -> None:
     if len(rows):
         with registered(connection, dv_new=rows):
-            connection.execute(f"INSERT INTO {table} BY NAME SELECT * FROM dv_new")
+            connection.execute(f"INSERT INTO dv_{table} BY NAME SELECT * FROM dv_new")
 
 
 def intern(
     connection: Connection,
     table: str,
-    id_column: str,
     parts: Sequence[pa.Table],
     complete: Callable[[pa.Table], pa.Table] = lambda rows: rows,
 ) -> list[Array]:
-    """The ids of each part's rows in a dictionary table, to which new rows are added."""
+    """The ids of each part's rows in a dictionary table. New rows are completed and added."""
+    if any(part.schema != parts[0].schema for part in parts):  # readers differ in which columns they keep as codes
+        plain = [field.with_type(getattr(field.type, "value_type", field.type)) for field in parts[0].schema]
+        parts = [part.cast(pa.schema(plain)) for part in parts]
     codes, rows = encode_rows(pa.concat_tables(parts).unify_dictionaries().combine_chunks())
-    ids = np.full(len(rows), -1, np.int32)
-    size = one(connection, f"SELECT coalesce(max({id_column}) + 1, 0) FROM {table}")
+    ids, id_column = np.full(len(rows), -1, np.int32), _ID_COLUMNS[table]
+    size = one(connection, f"SELECT coalesce(max({id_column}) + 1, 0) FROM dv_{table}")
     if size:
         with registered(connection, dv_new=rows.append_column("place", pa.array(np.arange(len(rows))))):
-            found = fetch(
-                connection,
-                f"SELECT place, {id_column} FROM {table} JOIN dv_new USING ({', '.join(rows.column_names)})",
-            )
+            keys = ", ".join(rows.column_names)
+            found = fetch(connection, f"SELECT place, {id_column} FROM dv_{table} JOIN dv_new USING ({keys})")
         ids[to_numpy(found[0])] = to_numpy(found[1])
-    new = np.flatnonzero(ids < 0)
-    ids[new] = size + np.arange(len(new))
-    insert(connection, table, complete(rows.take(new)).append_column(id_column, pa.array(ids[new])))
+    if len(new := np.flatnonzero(ids < 0)):
+        ids[new] = size + np.arange(len(new))
+        insert(connection, table, complete(rows.take(new)).append_column(id_column, pa.array(ids[new])))
     return np.split(ids[codes], np.cumsum([len(part) for part in parts])[:-1])
 
 
-def dictionary(
-    connection: Connection, table: str, id_column: str, columns: Sequence[str], ids: Array | None = None
-) -> pa.Table:
+def dictionary(connection: Connection, table: str, columns: Sequence[str], ids: Array | None = None) -> pa.Table:
     """A dictionary's rows, with their ids last and in order: all of them, or those with the ascending `ids`."""
-    query = f"SELECT {', '.join(columns)}, {id_column} FROM {table}"
+    query = f"SELECT {', '.join(columns)}, {_ID_COLUMNS[table]} FROM dv_{table}"
     if ids is None:
-        rows = fetch(connection, query)
-    else:
-        with registered(connection, dv_wanted={"id": ids}):
-            rows = fetch(connection, f"{query} WHERE {id_column} IN (SELECT id FROM dv_wanted)")
-    return in_order(rows, id_column)
+        return in_order(fetch(connection, query), -1)
+    with registered(connection, dv_wanted={"id": ids}):
+        return in_order(fetch(connection, f"{query} WHERE {_ID_COLUMNS[table]} IN (SELECT id FROM dv_wanted)"), -1)
 
 
-def in_order(rows: pa.Table, column: str) -> pa.Table:
+def in_order(rows: pa.Table, column: int) -> pa.Table:
     """Rows mostly come back as they were inserted, so checking is cheaper than ORDER BY."""
-    keys = to_numpy(rows[column])
-    return (rows if (keys[1:] > keys[:-1]).all() else rows.take(np.argsort(keys))).combine_chunks()
+    keys = to_numpy(rows.columns[column])
+    return (rows if (keys[1:] >= keys[:-1]).all() else rows.take(np.argsort(keys, kind="stable"))).combine_chunks()

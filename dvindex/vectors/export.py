@@ -13,12 +13,13 @@ lazy import pyarrow.parquet
 lazy import scipy.io
 
 from dvindex.core.arrays import slices
-from dvindex.core.columns import flat, join, matches, packed, strings
+from dvindex.core.columns import flat, join, matches, strings
 from dvindex.core.errors import DvindexError, UsageError, notes, parameter
 from dvindex.core.files import Needed, check_outputs, replacing
 from dvindex.core.spreadsheet import write_csv
 from dvindex.vectors.companions import Record, companions
 from dvindex.vectors.matrix import Matrix
+from dvindex.vectors.words import Strings
 
 MAX_DENSE_CELLS = 250_000_000
 _CHUNK_CELLS = 2_000_000
@@ -39,7 +40,7 @@ def _tsv(tables: Iterable[pa.Table]) -> Iterator[bytes | memoryview]:
         if not index:
             yield "\t".join(table.column_names).encode() + b"\n"
         lines = join(pc.binary_join_element_wise(*map(_tsv_cells, table.columns), "\t"), "\n")
-        yield packed("text", lines)["text_bytes"].data
+        yield Strings.of(lines).utf8.data
 
 
 def _write_tsv(path: Path, tables: Iterable[pa.Table], _record: Record) -> None:
@@ -105,7 +106,7 @@ def _write_word2vec(path: Path, matrix: Matrix, binary: bool) -> None:
                 numbers = pc.binary_join(
                     pa.ListArray.from_arrays(bounds, pc.cast(pa.array(dense.ravel()), pa.string())), " "
                 )
-                file.write(packed("text", join(keys[part], " ", numbers, "\n"))["text_bytes"].data)
+                file.write(Strings.of(join(keys[part], " ", numbers, "\n")).utf8.data)
 
 
 def _for_word2vec(matrix: Matrix) -> Matrix:

@@ -10,8 +10,7 @@ import scipy.sparse
 
 from dvindex.core.arrays import Array
 from dvindex.core.columns import join, strings
-from dvindex.core.lexicon import Strings
-from dvindex.core.text import TAGS
+from dvindex.vectors.rows import WeightedMatrix
 
 
 @dataclass
@@ -35,32 +34,18 @@ class Matrix:
         return self.column_table["basis"].to_pylist()
 
 
-def word_table(arrays: dict[str, Array], rows: Array) -> pa.Table:
-    words, tags = Strings(arrays, "word").to_arrow().take(rows), strings([tag or None for tag in TAGS])
-    return pa.table({"word": words, "pos": tags.take(arrays["word_tag"][rows]), "tokens": arrays["word_tokens"][rows]})
+def column_table(matrix: WeightedMatrix) -> pa.Table:
+    return pa.table({"basis": matrix.columns.to_arrow(), "frequency": matrix.marginals})
 
 
-def column_table(arrays: dict[str, Array]) -> pa.Table:
-    return pa.table({"basis": Strings(arrays, "column").to_arrow(), "frequency": arrays["marginals"]})
-
-
-def sparse_matrix(arrays: dict[str, Array], values: str = "values") -> scipy.sparse.csr_matrix:
-    shape = (len(arrays["indptr"]) - 1, len(arrays["marginals"]))
-    return scipy.sparse.csr_matrix((arrays[values], arrays["indices"], arrays["indptr"]), shape)
-
-
-def labelled_matrix(arrays: dict[str, Array], rows: Array | None = None) -> Matrix:
+def labelled_matrix(matrix: WeightedMatrix, dense: Array | None = None, rows: Array | None = None) -> Matrix:
     """The given rows, or all that have a cell, the most frequent word first as gensim expects."""
     if rows is None:
-        rows = np.flatnonzero(np.diff(arrays["indptr"]))
-        rows = rows[np.argsort(-arrays["word_tokens"][rows], kind="stable")]
-    if "dense" in arrays:
-        names = strings([f"svd{i + 1}" for i in range(arrays["dense"].shape[1])])
-        return Matrix(
-            scipy.sparse.csr_matrix(arrays["dense"][rows]),
-            word_table(arrays, rows),
-            pa.table({"basis": names}),
-        )
-    values = sparse_matrix(arrays)[rows]
+        rows = np.flatnonzero(matrix.has_row)
+        rows = rows[np.argsort(-matrix.words.tokens[rows], kind="stable")]
+    if dense is not None:
+        names = strings([f"svd{i + 1}" for i in range(dense.shape[1])])
+        return Matrix(scipy.sparse.csr_matrix(dense[rows]), matrix.words.table(rows), pa.table({"basis": names}))
+    values = matrix.sparse(matrix.values)[rows]
     values.eliminate_zeros()
-    return Matrix(values, word_table(arrays, rows), column_table(arrays))
+    return Matrix(values, matrix.words.table(rows), column_table(matrix))

@@ -1,18 +1,20 @@
 """Scores and nearest neighbours over a prepared matrix. It needs only NumPy, so a new process answers fast."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 lazy import scipy.sparse
 
-from dvindex.core.arrays import Array, spread
-from dvindex.core.errors import DvindexError
-from dvindex.core.lexicon import Lexicon
+from dvindex.core.arrays import Array, slices
+from dvindex.core.errors import UsageError, parameter
 from dvindex.core.similarities import SIMILARITIES, Cosine
 from dvindex.counting.definition import Definition, Weighting
+from dvindex.vectors.rows import PreparedRows
+from dvindex.vectors.words import Lexicon, WordList
 
 DIGITS = 12  # scores that agree this far are ties, whatever the order of the additions
+_SCANNED_CELLS = 1 << 16  # at a time, so that they stay in the processor's cache
 _EXACT_PAIRS = 4_000  # scored again at a time, since ties can make a shortlist long
 
 
@@ -41,7 +43,9 @@ class Search:
         return 10.0**-DIGITS
 
     def shares(self, x: int, y: int) -> tuple[Array, Array]:
-        raise DvindexError("--why needs a sum over contexts: cosine, lin, jaccard or weighted-jaccard, without --svd.")
+        raise UsageError(
+            f"{parameter('why')} needs a sum over contexts, such as cosine or lin, without {parameter('svd')}."
+        )
 
     def nearest(self, x: int, n: int, allowed: Array | None = None) -> tuple[Array, Array]:
         """The n nearest rows and their scores."""
@@ -62,7 +66,7 @@ class Search:
         xs = rows.take(place)
         kept = np.flatnonzero((xs != ys) & self.filled.take(xs) & self.filled.take(ys))
         steps = np.split(kept, range(_EXACT_PAIRS, len(kept), _EXACT_PAIRS))
-        exact = np.concatenate([self.exact(xs[each], ys[each], scores.take(cells[each])) for each in steps])
+        exact = np.concatenate([self.exact(xs[step], ys[step], scores.take(cells[step])) for step in steps])
         exact = exact.round(DIGITS)
         if self.drops_zeros:
             kept, exact = kept[exact != 0], exact[exact != 0]
@@ -87,18 +91,17 @@ def _shortlist(closeness: Array, n: int, slack: Array | float, drops_zeros: bool
 
 
 class SparseSearch(Search):
-    def __init__(self, arrays: dict[str, Array], weighting: Weighting) -> None:
-        self.arrays, self.filled = arrays, arrays["filled"]
-        self.measure = SIMILARITIES[weighting.similarity](len(arrays["marginals"]))
+    def __init__(self, rows: PreparedRows, weighting: Weighting) -> None:
+        self.rows, self.matrix, self.filled = rows, rows.matrix, rows.filled
+        self.measure = SIMILARITIES[weighting.similarity](len(rows.matrix.columns))
         self.is_distance = self.measure.is_distance
         self.drops_zeros = not self.is_distance  # a word that shares nothing is no neighbour
         self._asked = False
 
     def row(self, x: int) -> tuple[Array, Array]:
-        cells = slice(*self.arrays["indptr"][x : x + 2])
-        values = self.arrays["values"][cells]
-        values = self.measure.prepare(values, np.zeros(len(values), np.int64), 1)
-        return self.arrays["indices"][cells][values != 0], values[values != 0]
+        cells = self.matrix.cells(x)
+        values = self.measure.prepare(self.matrix.values[cells]) * self.rows.factors[x]
+        return self.matrix.indices[cells][values != 0], values[values != 0]
 
     def _terms(self, x: int, y: int) -> tuple[Array, Array]:
         (x_columns, x_values), (y_columns, y_values) = self.row(x), self.row(y)
@@ -108,9 +111,7 @@ class SparseSearch(Search):
     def score(self, x: int, y: int) -> float:
         # Added in order, as `scores` does.
         shared = np.cumsum(np.append(0, self._terms(x, y)[1]))[-1:]
-        return float(
-            self.measure.finish(shared, self.arrays["as_x"][x], self.arrays["as_y"][y : y + 1]).round(DIGITS)[0]
-        )
+        return float(self.measure.finish(shared, self.rows.as_x[x], self.rows.as_y[y : y + 1]).round(DIGITS)[0])
 
     def shares(self, x: int, y: int) -> tuple[Array, Array]:
         if not self.measure.is_sum:
@@ -119,29 +120,35 @@ class SparseSearch(Search):
         return columns, terms * (self.score(x, y) / terms.sum() if terms.sum() else 1)
 
     def scores(self, x: int) -> Array:
-        # SciPy is several times as fast, but for a single query its import costs more than it saves.
-        add_up, self._asked = self._with_scipy if self._asked else self._with_numpy, True
-        return self.measure.finish(add_up(*self.row(x)), self.arrays["as_x"][x], self.arrays["as_y"])
+        # Laying the matrix out by column pays only from the second query on.
+        add_up, self._asked = self._from_columns if self._asked else self._from_rows, True
+        return self.measure.finish(add_up(*self.row(x)), self.rows.as_x[x], self.rows.as_y)
 
-    def _extents(self, columns: Array) -> tuple[Array, Array]:
-        starts = self.arrays["column_indptr"].take(columns)
-        return starts, self.arrays["column_indptr"].take(columns + 1) - starts
-
-    def _with_numpy(self, columns: Array, values: Array) -> Array:
-        starts, lengths = self._extents(columns)
-        cells = spread(starts, lengths)
-        terms = self.measure.term(np.repeat(values, lengths), self.arrays["column_values"].take(cells))
-        sums = np.bincount(self.arrays["column_rows"].take(cells), terms, len(self.filled))
-        return sums.astype(np.float64, copy=False)  # of no terms, NumPy makes integers
+    def _from_rows(self, columns: Array, values: Array) -> Array:
+        matrix, lengths = self.matrix, np.diff(self.matrix.indptr)
+        own, sums = np.bincount(columns, values, len(matrix.columns)), np.zeros(len(lengths))
+        is_own = own != 0
+        for part in slices(lengths, _SCANNED_CELLS):
+            cells = slice(matrix.indptr[part.start], matrix.indptr[part.stop])
+            shared = np.flatnonzero(is_own.take(matrix.indices[cells]))
+            bounds = np.searchsorted(shared, matrix.indptr[part.start : part.stop + 1] - cells.start)
+            row = np.repeat(np.arange(part.stop - part.start), np.diff(bounds))
+            others = self.measure.prepare(matrix.values[cells].take(shared)) * self.rows.factors[part].take(row)
+            terms = self.measure.term(own.take(matrix.indices[cells].take(shared)), others)
+            sums[part] = np.bincount(row, terms * (others != 0), part.stop - part.start)
+        return sums
 
     @cached_property
     def by_column(self) -> scipy.sparse.csc_array:
-        arrays, shape = self.arrays, (len(self.filled), len(self.arrays["marginals"]))
-        return scipy.sparse.csc_array((arrays["column_values"], arrays["column_rows"], arrays["column_indptr"]), shape)
+        values = self.measure.prepare(self.matrix.values) * np.repeat(self.rows.factors, np.diff(self.matrix.indptr))
+        by_column = scipy.sparse.csc_array(self.matrix.sparse(values))
+        by_column.eliminate_zeros()
+        return by_column
 
-    def _with_scipy(self, columns: Array, values: Array) -> Array:
+    def _from_columns(self, columns: Array, values: Array) -> Array:
         matrix = self.by_column
-        if self.measure.is_product and 3 * self._extents(columns)[1].sum() > 2 * matrix.nnz:
+        cells = (matrix.indptr.take(columns + 1) - matrix.indptr.take(columns)).sum()
+        if self.measure.is_product and 3 * cells > 2 * matrix.nnz:
             return matrix @ np.bincount(columns, values, matrix.shape[1])  # cheaper than copying most of it
         own = matrix[:, columns]
         if self.measure.is_product:
@@ -155,8 +162,8 @@ class DenseSearch(Search):
 
     block_cells = 12_000_000
 
-    def __init__(self, arrays: dict[str, Array], weighting: Weighting) -> None:
-        self.dense, self.norms = arrays["dense"], arrays["norms"]
+    def __init__(self, rows: PreparedRows, weighting: Weighting) -> None:
+        self.dense, self.norms = rows.dense, rows.as_x
         self.measure = SIMILARITIES[weighting.similarity](self.dense.shape[1])
         self.is_cosine = isinstance(self.measure, Cosine)
         self.filled, self.is_distance = self.norms > 0, self.measure.is_distance
@@ -184,14 +191,20 @@ class DenseSearch(Search):
         return (self.dense[rows] * self.inverse[rows, None]) @ self.dense.T * self.inverse
 
 
-def search_for(arrays: dict[str, Array], weighting: Weighting) -> Search:
-    return DenseSearch(arrays, weighting) if weighting.svd else SparseSearch(arrays, weighting)
-
-
-@dataclass
 class Vectors:
-    definition: Definition  # with the query's own weighting
-    fingerprint: str
-    arrays: dict[str, Array]
-    lexicon: Lexicon
-    search: Search
+    """A space at one state of the index. Its definition has the query's own weighting."""
+
+    def __init__(
+        self,
+        definition: Definition,
+        fingerprint: str,
+        rows: PreparedRows,
+        all_words: Callable[[], WordList] | None = None,
+    ) -> None:
+        self.definition, self.fingerprint, self.matrix = definition, fingerprint, rows.matrix
+        matrix, weighting = rows.matrix, definition.weighting
+        self.dense = rows.dense if weighting.svd else None
+        self.lexicon = Lexicon(
+            matrix.words, rows.forms, matrix.has_row, definition.counting.keep_case, matrix.threshold, all_words
+        )
+        self.search = DenseSearch(rows, weighting) if weighting.svd else SparseSearch(rows, weighting)

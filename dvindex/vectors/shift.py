@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pyarrow as pa
@@ -10,10 +10,10 @@ import scipy.sparse
 
 from dvindex.core.arrays import Array, marked
 from dvindex.core.columns import encode, group
-from dvindex.core.errors import DvindexError
-from dvindex.core.lexicon import checked_pos
+from dvindex.core.errors import DvindexError, parameter
+from dvindex.core.lookup import checked_pos
 from dvindex.core.text import TAGS
-from dvindex.vectors.matrix import column_table, sparse_matrix, word_table
+from dvindex.vectors.rows import WeightedMatrix
 from dvindex.vectors.search import Vectors
 
 _CAUTION_DEVIATIONS = 4
@@ -21,7 +21,19 @@ _CAUTION_COUNTS = 20
 _SHOWN = 5
 
 
-@dataclass
+class ShiftRow(TypedDict):
+    word: str
+    pos: str | None
+    score: float
+    frequency1: int
+    frequency2: int
+    contexts_lost: list[str]
+    contexts_gained: list[str]
+    neighbours_lost: list[str]
+    neighbours_gained: list[str]
+
+
+@dataclass(frozen=True)
 class Shift:
     """Row i is the word numbered first[i] in one space and second[i] in the other."""
 
@@ -38,21 +50,21 @@ class Shift:
         return self.labels.take(cells.indices[order[change[order] > 0]]).to_pylist()
 
 
-def compare_usage(first: dict[str, Array], second: dict[str, Array]) -> Shift:
+def compare_usage(first: WeightedMatrix, second: WeightedMatrix) -> Shift:
     """Score each shared word by Cramér's V² between subcorpus and context, less what chance gives at its frequency.
 
     Pearson's X² over K contexts and N paths is K - 1 by chance and N if no context is shared, so the score is
     (X² - (K - 1)) / (N - (K - 1)). The divisor is padded, so that a rare word cannot come first by luck.
     """
     both = (first, second)
-    words = [word_table(each, np.arange(len(each["word_tag"]))) for each in both]
+    words = [matrix.words.table(np.arange(len(matrix.words))) for matrix in both]
     codes, _ = group(pa.concat_tables(words).select(["word", "pos"]).columns)
     _, *rows = np.intersect1d(codes[: len(words[0])], codes[len(words[0]) :], return_indices=True)
-    columns, labels = encode(pa.concat_arrays([column_table(each)["basis"].chunk(0) for each in both]))
+    columns, labels = encode(pa.concat_arrays([matrix.columns.to_arrow() for matrix in both]))
     matrices = []
-    for arrays, own_rows, own_columns in zip(both, rows, np.split(columns, [len(first["marginals"])]), strict=True):
-        cells = sparse_matrix(arrays, "counts")[own_rows]
-        frequency = cells.data / arrays["scales"][cells.indices]
+    for matrix, own_rows, own_columns in zip(both, rows, np.split(columns, [len(first.columns)]), strict=True):
+        cells = matrix.sparse(matrix.counts)[own_rows]
+        frequency = cells.data / matrix.scales[cells.indices]
         matrices.append(
             scipy.sparse.csr_matrix((frequency, own_columns[cells.indices], cells.indptr), (len(own_rows), len(labels)))
         )
@@ -79,18 +91,19 @@ def compare_usage(first: dict[str, Array], second: dict[str, Array]) -> Shift:
     )
 
 
-def shifted_words(first: Vectors, second: Vectors, n: int, pos: str | None) -> list[dict[str, Any]]:
+def shifted_words(first: Vectors, second: Vectors, n: int, pos: str | None) -> list[ShiftRow]:
     both = (first, second)
     for name in ("targets", "basis", "keep_case", "window", "templates"):
         if getattr(first.definition.counting, name) != getattr(second.definition.counting, name):
             raise DvindexError(
-                f"The two spaces differ in their {name}. To compare subcorpora, let them differ only in --where."
+                f"The two spaces differ in their {name}. To compare subcorpora, "
+                f"let them differ only in {parameter('where')}."
             )
-    shift = compare_usage(first.arrays, second.arrays)
+    shift = compare_usage(first.matrix, second.matrix)
     rows = (shift.first, shift.second)
     wanted = np.diff(shift.residuals.indptr) > 0
     for vectors, own in zip(both, rows, strict=True):
-        wanted &= np.diff(vectors.arrays["indptr"])[own] > 0
+        wanted &= vectors.matrix.has_row[own]
     if pos:
         wanted &= first.lexicon.tags[shift.first] == TAGS.index(str(checked_pos(pos)))
     else:
@@ -98,12 +111,12 @@ def shifted_words(first: Vectors, second: Vectors, n: int, pos: str | None) -> l
     order = np.lexsort((shift.first, -shift.scores.round(12)))
     # A neighbour counts as gained or lost only if both subcorpora have it.
     shared = [marked(len(vectors.lexicon), own) for vectors, own in zip(both, rows, strict=True)]
-    found = []
+    found: list[ShiftRow] = []
     spelt = (i for i in order[wanted[order]] if any(map(str.isalpha, first.lexicon.word(shift.first[i]))))
     for i in islice(spelt, min(n, len(order))):
         word = first.lexicon.word(shift.first[i])
         near = [
-            [vectors.lexicon.word(each) for each in vectors.search.nearest(own[i], 20, allowed)[0]]
+            [vectors.lexicon.word(row) for row in vectors.search.nearest(own[i], 20, allowed)[0]]
             for vectors, own, allowed in zip(both, rows, shared, strict=True)
         ]
         found.append(
@@ -115,8 +128,8 @@ def shifted_words(first: Vectors, second: Vectors, n: int, pos: str | None) -> l
                 "frequency2": int(second.lexicon.tokens[shift.second[i]]),
                 "contexts_lost": shift.contexts(i, _SHOWN, gained=False),
                 "contexts_gained": shift.contexts(i, _SHOWN, gained=True),
-                "neighbours_lost": [str(each) for each in dict.fromkeys(near[0]) if each not in near[1]][:_SHOWN],
-                "neighbours_gained": [str(each) for each in dict.fromkeys(near[1]) if each not in near[0]][:_SHOWN],
+                "neighbours_lost": [str(other) for other in dict.fromkeys(near[0]) if other not in near[1]][:_SHOWN],
+                "neighbours_gained": [str(other) for other in dict.fromkeys(near[1]) if other not in near[0]][:_SHOWN],
             }
         )
     return found

@@ -8,8 +8,8 @@ import pyarrow as pa
 from dvindex.core.arrays import Array
 from dvindex.core.parallel import in_parallel
 from dvindex.vectors.cosines import BulkCosines
-from dvindex.vectors.matrix import word_table
 from dvindex.vectors.search import Search
+from dvindex.vectors.words import WordList
 
 _TABLE_SCORES = 12_000_000
 _BLOCK_PAIRS = 10_000
@@ -17,7 +17,7 @@ _MANY_WORDS = 2_000  # enough to repay laying the matrix out anew
 
 
 def neighbour_tables(
-    arrays: dict[str, Array],
+    vocabulary: WordList,
     search: Search,
     rows: Array,
     n: int,
@@ -25,7 +25,7 @@ def neighbour_tables(
     same_pos: bool,
     threads: int,
 ) -> Iterator[pa.Table]:
-    tags = arrays["word_tag"]
+    tags = vocabulary.tags
     if len(rows) >= _MANY_WORDS and BulkCosines.can_stand_for(search):
         search = BulkCosines(search)
     step = max(1, min(search.block_cells // max(len(tags), 1), _BLOCK_PAIRS // max(n, 1)))
@@ -39,7 +39,7 @@ def neighbour_tables(
         found = [nearest(words[start : start + step]) for start in range(0, len(words), step)]
         nothing = (words[:0], words[:0], words[:0], np.zeros(0))
         xs, rank, ys, score = map(np.concatenate, zip(nothing, *found, strict=True))
-        own, others = word_table(arrays, xs), word_table(arrays, ys)
+        own, others = vocabulary.table(xs), vocabulary.table(ys)
         return pa.table(
             {
                 "word": own["word"],

@@ -1,33 +1,158 @@
-"""The tables behind lookup's fallbacks. They are built when a word is first missed."""
+"""A space's words, as arrays that a cache can map without reading them, and without Arrow."""
 
-import pyarrow as pa
-import pyarrow.compute as pc
+import bisect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from dvindex.core.arrays import Array
-from dvindex.core.columns import encode_rows, normalised, packed, packed_words, to_numpy
-from dvindex.store.database import Connection
-from dvindex.store.runs import summed
-from dvindex.store.tables import fetch
+from dvindex.core.errors import UnknownWordError, parameter
+from dvindex.core.lookup import Entry, Lookup
+from dvindex.core.text import TAGS, Word
+lazy from dvindex.core.columns import flat, strings, to_numpy
+
+_LOOSENED_BYTES = np.array([byte > 127 or chr(byte) in "#|" or chr(byte).isupper() for byte in range(256)])
 
 
-def inflected_forms(connection: Connection) -> dict[str, Array]:
-    """A lexicon of the forms that differ from their lemma, with that lemma beside each."""
-    types = fetch(
-        connection,
-        "SELECT form, lemma, unnest(list_distinct([pos, canonical_pos])) AS pos FROM dv_types WHERE form <> word",
-    )
-    forms = pa.table({"form": normalised(types["form"]), "lemma": types["lemma"], "pos": types["pos"]})
-    forms = encode_rows(forms.filter(pc.not_equal(forms["form"], normalised(types["lemma"]))))[1]
-    forms = forms.sort_by([(name, "ascending") for name in forms.column_names])
-    return packed_words(forms["form"], forms["pos"], to_numpy(pa.repeat(0, len(forms)))) | packed(
-        "lemma", forms["lemma"]
-    )
+@dataclass(frozen=True)
+class Strings:
+    utf8: Array
+    bounds: Array
+
+    @classmethod
+    def of(cls, column: pa.Array | pa.ChunkedArray) -> Strings:
+        _, bounds, data = pa.concat_arrays([flat(column), strings([])]).buffers()
+        bounds = np.frombuffer(bounds, np.int32, len(column) + 1)
+        return cls(np.frombuffer(data or b"", np.uint8, bounds[-1]), bounds)
+
+    @cached_property
+    def _views(self) -> tuple[memoryview, memoryview]:
+        """Many times as fast to index as arrays."""
+        return self.utf8.data, self.bounds.data
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, index: int) -> str:
+        utf8, bounds = self._views
+        return str(utf8[bounds[index] : bounds[index + 1]], "utf-8")
+
+    def places(self, text: str) -> range:
+        """Where sorted strings equal this one."""
+        first = last = bisect.bisect_left(self, text)
+        while last < len(self) and self[last] == text:
+            last += 1
+        return range(first, last)
+
+    def to_arrow(self) -> pa.Array:
+        return pa.Array.from_buffers(pa.string(), len(self), [None, *map(pa.py_buffer, (self.bounds, self.utf8))])
 
 
-def counted_words(connection: Connection, counts_id: int, threshold: int = 1) -> dict[str, Array]:
-    """A lexicon of a counting's targets with at least so many tokens, and their term ids."""
-    query = f"""
-        SELECT target, word, pos, tokens FROM ({summed("dv_target_sums", f"counts_id = {counts_id}")})
-        JOIN dv_terms ON term_id = target WHERE tokens >= {threshold} ORDER BY word, pos"""
-    words = fetch(connection, query)
-    return packed_words(words["word"], words["pos"], to_numpy(words["tokens"])) | {"term": to_numpy(words["target"])}
+@dataclass(frozen=True)
+class WordList:
+    """In order of spelling and tag, so that a word's number also breaks ties."""
+
+    spellings: Strings
+    tags: Array  # places in TAGS
+    tokens: Array
+
+    @classmethod
+    def of(cls, words: pa.Table) -> WordList:
+        return cls(Strings.of(words["word"]), _tag_numbers(words["pos"]), to_numpy(words["tokens"]))
+
+    def __len__(self) -> int:
+        return len(self.tags)
+
+    def word(self, number: int) -> Word:
+        return Word(self.spellings[number], TAGS[self.tags[number]])
+
+    def table(self, rows: Array) -> pa.Table:
+        tags = strings([tag or None for tag in TAGS]).take(self.tags[rows])
+        return pa.table({"word": self.spellings.to_arrow().take(rows), "pos": tags, "tokens": self.tokens[rows]})
+
+
+@dataclass(frozen=True)
+class Forms:
+    """Inflected forms in order, each with a lemma."""
+
+    spellings: Strings
+    lemmas: Strings
+    tags: Array
+
+    @classmethod
+    def of(cls, forms: pa.Table) -> Forms:
+        return cls(Strings.of(forms["spelling"]), Strings.of(forms["lemma"]), _tag_numbers(forms["pos"]))
+
+
+def _tag_numbers(tags: pa.ChunkedArray) -> Array:
+    return to_numpy(pc.index_in(tags, strings(TAGS))).astype(np.int8)
+
+
+@dataclass
+class Lexicon(Lookup):
+    """The words that are frequent enough for a space. A word's number is its row."""
+
+    words: WordList
+    forms: Forms
+    has_row: Array
+    keep_case: bool
+    threshold: int
+    all_words: Callable[[], WordList] | None  # whatever their frequency
+
+    unusable = "has no contexts in this space: none of its paths is counted here"
+
+    def __post_init__(self) -> None:
+        self.tags, self.tokens, self.word = self.words.tags, self.words.tokens, self.words.word
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def _entry(self, row: int) -> Entry:
+        return Entry(self.word(row), int(self.tokens[row]), row, bool(self.has_row[row]))
+
+    def spelt(self, spelling: str) -> list[Entry]:
+        return list(map(self._entry, self.words.spellings.places(spelling)))
+
+    def marked_spellings(self) -> Iterable[str]:
+        spellings = self.words.spellings
+        odd = np.flatnonzero(_LOOSENED_BYTES[spellings.utf8])
+        return (spellings[row] for row in np.unique(np.searchsorted(spellings.bounds, odd, "right") - 1).tolist())
+
+    @cached_property
+    def _by_frequency(self) -> Array:
+        return np.argsort(-self.tokens, kind="stable")
+
+    def commonest(self, n: int) -> list[Entry]:
+        return list(map(self._entry, self._by_frequency[:n].tolist()))
+
+    def lemmas_of(self, form: str) -> Iterable[Word]:
+        forms = self.forms
+        return (Word(forms.lemmas[place], TAGS[forms.tags[place]]) for place in forms.spellings.places(form))
+
+    def why_missing(self, word: Word) -> UnknownWordError | None:
+        if self.all_words is None:
+            return None
+        words = self.all_words()
+        rare = [
+            row for row in words.spellings.places(word) if word.pos is None or words.word(row).pos in (word.pos, None)
+        ]
+        if not rare:
+            return None
+        row = max(rare, key=lambda row: words.tokens[row])
+        return UnknownWordError(
+            f"{words.word(row).label} is too rare: its count is {words.tokens[row]}, "
+            f"and the threshold is {self.threshold}.",
+            f"Give {parameter('min_count', words.tokens[row])} to include it.",
+        )
+
+    def entries(self, spelling: str, pos: str | None = None) -> list[int]:
+        """The rows of the words spelt exactly so."""
+        return [entry.row for entry in self.exactly(spelling, pos)]
+
+    def find(self, *typed: str, pos: str | None = None, quiet: bool = False) -> list[int]:
+        """The row for each typed word."""
+        return [entry.row for entry in self.choose(*typed, pos=pos, quiet=quiet)]

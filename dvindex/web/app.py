@@ -31,7 +31,7 @@ PAGES: dict[str, tuple[str, Callable[[Visit], Row]]] = {
     "/shift": ("shift.html", corpus.shift_page),
     "/sql": ("console.html", console.console_page),
 }
-_LONGEST_WAIT = 2.0  # seconds; a page that says "busy" and tries again is kinder than a blank one
+_LONGEST_WAIT = 4.0  # seconds; a page that says "busy" and tries again is kinder than a blank one
 
 Answer = Callable[[Visit, list[str]], Response]
 
@@ -89,7 +89,7 @@ def create_app(index: Index) -> Starlette:
     database = index.database
     reader = Index(
         index.path,
-        wait=min(database.wait, _LONGEST_WAIT),
+        wait=_LONGEST_WAIT if database.wait is None else min(database.wait, _LONGEST_WAIT),
         threads=database.threads,
         memory_limit=database.memory_limit,
     )

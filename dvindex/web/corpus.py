@@ -2,12 +2,12 @@
 
 from dvindex.core.errors import DvindexError
 from dvindex.core.text import CONTENT_TAGS
-from dvindex.web.visit import Row, Visit
+from dvindex.web.visit import Row, Rows, Visit
 
 _WORD_CLASSES = {"NOUN": "Nouns", "VERB": "Verbs", "ADJ": "Adjectives", "ADV": "Adverbs", "PROPN": "Names"}
 
 
-def frequent_words(visit: Visit, n: int) -> list[Row]:
+def frequent_words(visit: Visit, n: int) -> Rows:
     return visit.index.complete("", n, where=visit.where) if visit.site.info()["tokens"] else []
 
 
@@ -23,7 +23,7 @@ def _shift_spaces(visit: Visit) -> list[str]:
     return given or [row["space"] for row in visit.site.info()["spaces"] if row["subcorpus"]][:2]
 
 
-def shift_rows(visit: Visit) -> list[Row]:
+def shift_rows(visit: Visit) -> Rows:
     names = _shift_spaces(visit)
     if len(set(names)) != 2:
         raise DvindexError("Choose two different spaces.")

@@ -12,7 +12,7 @@ from starlette.responses import Response, StreamingResponse
 from dvindex.core.errors import DvindexError
 from dvindex.core.spreadsheet import write_csv
 from dvindex.web import console, corpus, sentences, words
-from dvindex.web.visit import Row, Visit
+from dvindex.web.visit import Rows, Visit
 
 _ALL = 2**31 - 1
 _HITS_AT_ONCE = 20_000
@@ -21,11 +21,11 @@ Block = tuple[list[str], Iterable[Iterable[Any]]]  # a header and some rows
 Table = Callable[[Visit], Iterator[Block]]
 
 
-def _block(rows: list[Row]) -> Block:
+def _block(rows: Rows) -> Block:
     return list(rows[0]) if rows else [], (row.values() for row in rows)
 
 
-def _whole(rows: Callable[[Visit], list[Row]]) -> Table:
+def _whole(rows: Callable[[Visit], Rows]) -> Table:
     return lambda visit: iter([_block(rows(visit))])
 
 

@@ -8,7 +8,7 @@ from dvindex.core.text import Word
 from dvindex.web.arcs import draw
 from dvindex.web.rendering import direction
 from dvindex.web.visit import Row, Visit, whole_number
-lazy from dvindex.query.examples import Page
+lazy from dvindex.query.concordance import Example, Page, SentenceGraph
 
 _PAGE = 40
 
@@ -26,16 +26,16 @@ def hits(visit: Visit, n: int, offset: int) -> Page:
     )
 
 
-def _pieces(row: Row, start: int, end: int) -> Iterator[tuple[str, bool]]:
+def _pieces(row: Example, start: int, end: int) -> Iterator[tuple[str, bool]]:
     """A stretch of the text, cut where marks begin and end, with whether each piece is marked."""
     cuts = sorted({start, end, *(cut for mark in row["marks"] for cut in mark if start < cut < end)})
     for left, right in pairwise(cuts):
         yield row["text"][left:right], any(first <= left < last for first, last in row["marks"])
 
 
-def _line(row: Row) -> Row:
+def _line(row: Example) -> Row:
     start, end = len(row["left"]), len(row["left"]) + len(row["match"])
-    return row | {"before": list(_pieces(row, 0, start)), "after": list(_pieces(row, end, len(row["text"])))}
+    return {**row, "before": list(_pieces(row, 0, start)), "after": list(_pieces(row, end, len(row["text"])))}
 
 
 def _steps(offset: int, n: int, total: int | None) -> dict[str, int | None]:
@@ -67,7 +67,7 @@ def examples_page(visit: Visit) -> Row:
     }
 
 
-def sentence(visit: Visit) -> Row:
+def sentence(visit: Visit) -> SentenceGraph:
     return visit.index.sentence(whole_number("id", visit.text("id") or ""))
 
 
@@ -77,6 +77,7 @@ def sentence_page(visit: Visit) -> Row:
     path = [position for position in given if 1 <= position <= len(found["tokens"])]
     right_to_left = direction(found["text"]) == "rtl"
     drawings = {
-        graph: draw(found["tokens"], found[graph], path, right_to_left) for graph in ("canonical_edges", "edges")
+        graph: draw(found["tokens"], edges, path, right_to_left)
+        for graph, edges in (("canonical_edges", found["canonical_edges"]), ("edges", found["edges"]))
     }
     return {"sentence": found, "path": path, "drawings": drawings}

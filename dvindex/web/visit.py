@@ -1,7 +1,7 @@
 """One request: its parameters, the links that carry its choices onward, and the notes that it raised."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -15,7 +15,8 @@ from dvindex.api.space import Space
 from dvindex.core.errors import DvindexError, notes
 from dvindex.core.text import Word
 
-Row = dict[str, Any]
+type Row = dict[str, Any]  # what fills a template
+type Rows = Sequence[Mapping[str, Any]]  # a table
 _LARGEST_NUMBER = 10**12
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
@@ -53,7 +54,7 @@ class Site:
         """`Index.info`, which the pickers of every page need, kept until the file changes."""
         stamp = self.index.database.stamp()
         if stamp is None or stamp != self._stamp:
-            self.last_info, self._stamp = self.index.info(), stamp
+            self.last_info, self._stamp = dict(self.index.info()), stamp
         return self.last_info
 
     def usual_space(self) -> str:

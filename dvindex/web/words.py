@@ -7,10 +7,10 @@ from itertools import groupby, product
 
 from dvindex.core.errors import DvindexError, UnknownWordError
 from dvindex.core.measures import MEASURES, sketch_measures
-from dvindex.core.text import CONTENT_TAGS, Word
-from dvindex.query.sketch import noise_floor
+from dvindex.core.text import Word
+from dvindex.query.sketch import SketchRow, main_headings, noise_floor
 from dvindex.web.neighbour_map import neighbour_map
-from dvindex.web.visit import Row, Visit
+from dvindex.web.visit import Row, Rows, Visit
 
 MOST_ROWS = 5_000
 _MAIN_HEADINGS = 12
@@ -21,39 +21,32 @@ _MEASURES = list(dict.fromkeys(["log-dice", *(name for name in sketch_measures()
 @dataclass
 class Heading:
     relation: str
-    lines: list[Row]
+    lines: list[SketchRow]
 
     @property
     def size(self) -> int:
-        """A difference has no totals, so there its lines are summed."""
-        return self.lines[0].get("relation_frequency") or sum(
-            line["frequency"] + line["versus_frequency"] for line in self.lines
-        )
-
-    @property
-    def interest(self) -> float:
-        """Articles and auxiliaries fill large headings that say little about a word."""
-        content = sum(line["pos"] in CONTENT_TAGS for line in self.lines) / len(self.lines)
-        return self.size * (1 if content >= 0.3 else 0.02)
+        return self.lines[0]["relation_frequency"]
 
 
-def _headings(rows: list[Row], most: int | None = None) -> Row:
+def _headings(rows: list[SketchRow], most: int | None = None) -> Row:
     """The main `headings` in the sketch's own order, and the `others`, largest first."""
     headings = [Heading(name, list(lines)) for name, lines in groupby(rows, lambda row: row["relation"])]
-    main = {each.relation for each in sorted(headings, key=lambda each: -each.interest)[:most]}
+    main = main_headings(rows, most)
     return {
-        "headings": [each for each in headings if each.relation in main],
-        "others": sorted((each for each in headings if each.relation not in main), key=lambda e: -e.size),
+        "headings": [heading for heading in headings if heading.relation in main],
+        "others": sorted(
+            (heading for heading in headings if heading.relation not in main), key=lambda heading: -heading.size
+        ),
     }
 
 
-def entries(visit: Visit, parameter: str = "word") -> list[Row]:
+def entries(visit: Visit, parameter: str = "word") -> Rows:
     """The corpus word that was typed, then its other parts of speech."""
     rows = visit.index.lookup(visit.word(parameter), where=visit.where)
-    return [row | {"word": Word(row["word"], row["pos"])} for row in rows]
+    return [{**row, "word": Word(row["word"], row["pos"])} for row in rows]
 
 
-def _pair(visit: Visit) -> tuple[list[Row], list[Row]]:
+def _pair(visit: Visit) -> tuple[Rows, Rows]:
     """As `entries`, with a shared part of speech first for words that were typed without one."""
     first, second = entries(visit), entries(visit, "versus")
     choices = [
@@ -93,7 +86,7 @@ def _floor(visit: Visit, tokens: int) -> int:
     return visit.number("min_frequency", noise_floor(tokens))
 
 
-def sketch_rows(visit: Visit, n: int, floor: int = 1) -> list[Row]:
+def sketch_rows(visit: Visit, n: int, floor: int = 1) -> list[SketchRow]:
     word, *versus = _corpus_words(visit)
     return visit.index.sketch(
         word,
@@ -107,16 +100,16 @@ def sketch_rows(visit: Visit, n: int, floor: int = 1) -> list[Row]:
     )
 
 
-def neighbour_rows(visit: Visit, n: int) -> list[Row]:
+def neighbour_rows(visit: Visit, n: int) -> Rows:
     nearest = visit.space.most_similar(_space_words(visit)[0], n)
     return [{"word": word, "pos": word.pos, "score": score} for word, score in nearest]
 
 
-def context_rows(visit: Visit, n: int | None) -> list[Row]:
+def context_rows(visit: Visit, n: int | None) -> Rows:
     return visit.space.contexts(_space_words(visit)[0], n)
 
 
-def why_rows(visit: Visit, n: int | None) -> list[Row]:
+def why_rows(visit: Visit, n: int | None) -> Rows:
     visit.word("versus")
     return visit.space.compare(*_space_words(visit), why=True, n=n)
 

@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from dvindex import arrays
+from dvindex.core import arrays
 
 
 @pytest.mark.parametrize("largest", [1, 50, 2**30], ids=["no bits", "packed", "too wide to pack"])

@@ -1,7 +1,9 @@
-import random
+import signal
 
 import pytest
 from faults import Scene
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -11,8 +13,8 @@ def scene(tmp_path_factory):
 
 @pytest.mark.parametrize("command", ["ingest", "replace", "remove", "merge", "compact"])
 def test_a_killed_command_leaves_a_whole_index(scene, command):
-    rng = random.Random(command)
-    assert any(scene.kill(command, rng) for _ in range(20))
+    for step in (2, scene.steps[command] // 2, scene.steps[command] - 1):
+        assert scene.kill_at(command, step) == -signal.SIGKILL
 
 
 @pytest.mark.parametrize("command", ["ingest", "compact"])

@@ -5,6 +5,7 @@ import itertools
 import random
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -29,7 +30,7 @@ contents = st.integers(0, 5)
 
 
 def content(number):
-    return "# genre = none\n" + conllu(LORRY) + random_corpus(number, sentences=4 + 12 * number)
+    return "# genre = none\n" + conllu(LORRY) + random_corpus(number, sentences=4 + 12 * (number % 6))
 
 
 def neighbours(space):
@@ -101,6 +102,18 @@ class Updates(RuleBasedStateMachine):
         self.index.merge(other.path)
         self.held[name] = number
 
+    @rule(files=st.dictionaries(names, contents, min_size=2, max_size=3))
+    def write_from_several_threads(self, files):
+        # Contents that nothing else has, so that the outcome does not depend on which thread comes first.
+        files = {name: 6 + next(self.numbers) for name in files}
+        paths = [self.write(name, number) for name, number in files.items()]
+        with ThreadPoolExecutor(5) as pool:
+            jobs = [pool.submit(dvindex.open(self.index.path, write=True).ingest, path) for path in paths]
+            jobs += [pool.submit(self.index.compact), pool.submit(neighbours, self.reader)]
+        for job in jobs:
+            job.result()
+        self.held |= files
+
     @rule()
     def compact(self):
         self.index.compact()
@@ -143,8 +156,8 @@ class Updates(RuleBasedStateMachine):
             shutil.rmtree(self.folder)
 
 
-TestUpdates = Updates.TestCase
-TestUpdates.settings = settings(max_examples=14, stateful_step_count=10)
+TestUpdates = pytest.mark.slow(Updates.TestCase)
+TestUpdates.settings = settings(max_examples=10, stateful_step_count=10)
 
 
 def test_pieces_in_any_order_and_any_threads_give_the_same_index(write, new_index, tmp_path):

@@ -144,3 +144,43 @@ def test_shift_puts_a_swapped_word_first(write, new_index):
 def test_shift_does_not_follow_frequency_on_random_halves(write, new_index):
     found = halves(write, new_index, swap=None).shift("a", "b", 1000)
     assert abs(spearmanr([row["score"] for row in found], [row["frequency1"] for row in found])[0]) < 0.25
+
+
+@pytest.mark.parametrize("association", ["log-dice", "pmi", "ppmi", "t-score"])
+def test_a_difference_favours_the_only_word_that_has_the_collocate(write, new_index, association):
+    index = new_index(write("a.conllu", random_corpus(4, 400)))
+    found = index.sketch("w0/NOUN", 99, versus="w1/NOUN", association=association)
+    lone = [row for row in found if not (row["frequency"] and row["versus_frequency"])]
+    assert len(lone) > 50 and all(
+        (row["difference"] > 0) == (row["frequency"] > 0) and row["difference"] for row in lone
+    )
+
+
+def test_a_word_paired_with_itself_counts_once(write, new_index):
+    index = new_index(write("a.conllu", conllu("More/ADV/0/root and/CCONJ/3/cc more/ADV/1/conj")))
+    (line,) = index.sketch("more", relation="and/or")
+    assert line["frequency"] == line["relation_frequency"] == index.examples("more", "more").total == 1
+
+
+def test_pages_and_cells_that_span_blocks_of_sentences(write, new_index, monkeypatch):
+    index = new_index(write("b.conllu", random_corpus(5, 150)))
+    index.ingest(write("a.conllu", random_corpus(6, 150)))
+
+    def ask():
+        return [
+            index.examples("w0/NOUN", *context, **options)
+            for context, options in [
+                ((), {"offset": 90}),
+                (("w1",), {"sample": 9}),
+                (("w1", None), {"space": "default"}),
+            ]
+        ]
+
+    whole = ask()
+    monkeypatch.setattr("dvindex.store.hits._BLOCK", 16)
+    monkeypatch.setattr("dvindex.query.cells.FIRST_CHUNK", 2)
+    assert ask() == whole and all(whole)
+    assert [hit["source"] for hit in whole[2]] == sorted(hit["source"] for hit in whole[2])
+    monkeypatch.setattr("dvindex.query.examples._FEW_PATHS", 1)
+    first = index.examples("w0/NOUN", "w1", 2, space="default")
+    assert first == whole[2][:2] and first.total is None

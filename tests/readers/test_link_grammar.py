@@ -53,7 +53,9 @@ def test_every_link_between_words_is_an_edge(new_index, write):
 def test_a_cycle_of_heads_keeps_all_its_links():
     parse = check_well_formed(LinkGrammar(), linkage("a b c", "1-2-O 2-3-M 1-3-A"))
     assert parse.head.tolist() == [2, 0, 2]
-    assert parse.extra.to_pylist() == [[{"head": 2, "dependent": 3, "relation": "M"}]]
+    assert [
+        (head, dependent, parse.relations[label]) for head, dependent, label in zip(*parse.more_edges, strict=True)
+    ] == [(1, 2, "M")]
 
 
 def test_link_types_feed_yang_and_powers_presets(new_index, write):

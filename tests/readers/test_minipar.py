@@ -138,3 +138,8 @@ def test_blocks_and_line_ends_change_nothing(new_index, write, monkeypatch):
 
 def test_damaged_input_gives_faults_or_a_sound_parse():
     assert sum(bool(check_well_formed(Minipar(), damaged(ALL, seed)).faults) for seed in range(100)) > 50
+
+
+def test_it_shares_an_ingest_with_another_format(new_index, write):
+    index = new_index(write("a.txt", ALL), write("b.conllu", "1\tGo\tgo\tVERB\t_\t_\t0\troot\t_\t_\n"))
+    assert [row["format"] for row in index.info()["sources"]] == ["minipar", "conllu"]

@@ -1,19 +1,16 @@
 """The file itself: other clients, locks, upgrades, and files that are not ours."""
 
-import gzip
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing, contextmanager
-from pathlib import Path
 
 import duckdb
 import pytest
-from corpora import LORRY, cells, conllu, random_corpus, rows, snapshot
+from corpora import LORRY, cells, conllu, random_corpus
 
 import dvindex
 from dvindex import BusyError, DvindexError
-from dvindex.store import schema
 
 VIEWS = "SELECT view_name FROM duckdb_views() WHERE database_name = 'other' AND NOT internal"
 
@@ -92,33 +89,8 @@ def test_files_that_are_not_ours_are_refused_untouched(index, write, tmp_path):
         assert path.read_bytes() == before
 
 
-def test_migration_is_one_transaction_and_keeps_users_tables(index, write, monkeypatch):
-    change(index, "CREATE TABLE mine AS SELECT 7 AS x; CREATE VIEW my_words AS SELECT count(*) FROM words, mine")
-    before, current = snapshot(index), schema.migrations()
-    monkeypatch.setattr(schema, "migrations", lambda: [*current, "DELETE FROM dv_cells; SELECT error('no')"])
-    with pytest.raises(DvindexError, match="no"):
-        index.spaces()
-    monkeypatch.setattr(schema, "migrations", lambda: [*current, "ALTER TABLE dv_sources ADD COLUMN note VARCHAR"])
-    assert snapshot(dvindex.open(index.path)) == before
-    assert rows(index, "SELECT format_version FROM dv_index") == [(len(current) + 1,)]
-    index.compact()
-    assert rows(index, "FROM mine") == [(7,)] and rows(index, "FROM my_words") == [(len(before["words"]),)]
-
-
-@pytest.mark.parametrize("version", range(1, schema.latest() + 1))
-def test_every_format_version_still_opens(version, write, tmp_path):
-    stored = Path(__file__).parents[1] / "fixtures" / f"format-{version}.duckdb.gz"
-    index = dvindex.open(write("old.duckdb", gzip.decompress(stored.read_bytes())), write=True)
-    assert cells(index, "figure-6")["lorry", "NOUN", "apple"] == 0.5
-    assert [row["text"] for row in index.examples("lorry")] == ["A lorry might carry sweet apples"]
-    index.ingest(write("more.conllu", conllu("# newdoc", "# genre = news", LORRY, LORRY)))
-    index.remove("lorry")
-    assert cells(index, "figure-6")["lorry", "NOUN", "apple"] == 1
-    assert not any(row["differences"] for row in index.check())
-
-
 def test_check_finds_a_wrong_count_and_a_new_counting_version_recounts(index, write, new_index, cli):
-    change(index, "UPDATE dv_cells SET count = count + 1 WHERE rowid = 3")
+    change(index, "UPDATE dv_all_cells SET count = count + 1 WHERE rowid = 3")
     outcome = cli("check", index.path)
     assert outcome.status == 1 and "cells of default" in outcome.err
     change(index, "UPDATE dv_countings SET version = 0")

@@ -86,11 +86,11 @@ def test_a_comma_keeps_its_meaning_as_files_come_and_go(write, new_index):
 
 def test_a_filter_tests_sentences_only_for_their_own_keys(court):
     with court.database.reading() as connection:
-        assert subcorpus_filter(connection, ()) == ("true", {})
-        assert "sentence_id" not in subcorpus_filter(connection, ["genre=court"])[0]
-        test, parameters = subcorpus_filter(connection, ["speaker!=Judge"], stored=["genre=court,gone"])
+        assert subcorpus_filter(connection, ()) == "true"
+        assert "sentence_id" not in subcorpus_filter(connection, ["genre=court"])
+        test = subcorpus_filter(connection, ["speaker!=Judge"], stored=["genre=court,gone"])
         query = f"SELECT ordinal FROM sentences WHERE {test} ORDER BY ALL"
-        assert connection.execute(query, parameters).fetchall() == [(2,), (3,)]
+        assert connection.execute(query).fetchall() == [(2,), (3,)]
 
 
 def test_a_subcorpus_equals_an_index_of_it_alone_and_follows_new_metadata(write, new_index):

@@ -17,8 +17,9 @@ from dvindex.core.similarities import SIMILARITIES
 from dvindex.counting.definition import Weighting
 from dvindex.counting.presets import presets
 from dvindex.vectors import svd
-from dvindex.vectors.prepare import searchable
-from dvindex.vectors.search import search_for
+from dvindex.vectors.build import _sizes
+from dvindex.vectors.rows import PreparedRows, WeightedMatrix
+from dvindex.vectors.search import SparseSearch
 
 SPARSE = [name for name, kind in SIMILARITIES.items() if kind.sparse]
 
@@ -133,11 +134,13 @@ def test_the_shares_add_up_to_the_score(index, name):
 
 
 def test_negative_scores_are_neighbours_and_zeros_are_not():
-    values = np.array([[1, 0], [1, 1], [-1, 1], *[[0, 1]] * 200], float)
-    rows, weighting = scipy.sparse.csr_array(values), Weighting()
-    arrays = {"values": rows.data, "indices": rows.indices, "indptr": rows.indptr, "marginals": np.ones(2)}
-    found, scores = search_for(searchable(arrays, weighting, 1), weighting).nearest(0, 10)
-    assert found.tolist() == [1, 2] and scores == pytest.approx([0.5**0.5, -(0.5**0.5)])
+    rows = scipy.sparse.csr_array(np.array([[1, 0], [1, 1], [-1, 1], *[[0, 1]] * 200], float))
+    size, weighting = rows.shape[0], Weighting()
+    matrix = WeightedMatrix(range(size), 1, "ab", None, None, rows.indptr, rows.indices, rows.data, None)
+    search = SparseSearch(PreparedRows(matrix, None, None, *_sizes(matrix, weighting, 1)), weighting)
+    for _ in ("by row", "by column"):
+        found, scores = search.nearest(0, 10)
+        assert found.tolist() == [1, 2] and scores == pytest.approx([0.5**0.5, -(0.5**0.5)])
 
 
 def test_an_unknown_word_error_can_cross_processes(index):
@@ -234,3 +237,13 @@ def test_a_joined_space_is_its_parts_side_by_side(index):
     assert dict(zip(*view.to_pydict().values(), strict=True)) == expected
     hits = index.examples("w3/NOUN", "2|w0", None, space="joined")
     assert len(hits) == cells(index, "joined")["w3", "NOUN", "2|w0"]
+
+
+@pytest.mark.parametrize("preset", ["default", "lin"])
+def test_a_matrix_summed_in_many_rounds_is_the_same(write, new_index, monkeypatch, preset):
+    index = new_index(write("0.conllu", random_corpus(0, 100)), preset=preset)
+    index.ingest(write("1.conllu", random_corpus(1, 100)))
+    whole = index.space().matrix()
+    monkeypatch.setattr("dvindex.vectors.weighting.CHUNK_CELLS", 100)
+    monkeypatch.setattr("dvindex.vectors.weighting.MERGE_CELLS", 150)
+    assert whole.values.nnz > 150 and (index.space().matrix().values != whole.values).nnz == 0

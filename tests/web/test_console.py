@@ -37,7 +37,7 @@ def test_an_answer_is_escaped_and_downloads_inert(index):
 @pytest.mark.parametrize(
     ("query", "reason"),
     [
-        ("DELETE FROM dv_sentences", "read-only"),
+        ("DELETE FROM dv_all_sentences", "read-only"),
         ("SET enable_external_access = true", "locked"),
         ("FROM read_text('{folder}/a.conllu')", "cannot read or write files"),
         ("FROM read_blob('{path}')", "cannot read or write files"),

@@ -1,0 +1,81 @@
+"""The corpus or a subcorpus, and looking words up in it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypedDict
+
+from dvindex.core.errors import UnknownWordError
+from dvindex.core.lookup import Entry, Lookup
+from dvindex.core.text import Word, normalise
+from dvindex.query.session import Session
+from dvindex.store.subcorpus import subcorpus_filter
+from dvindex.store.vocabulary import Vocabulary, corpus_tokens, subcorpus_sums
+
+
+class WordRow(TypedDict):
+    word: str
+    pos: str | None
+    tokens: int
+    per_million: float
+
+
+def _entries(rows: Iterable[tuple[str, str, int]]) -> list[Entry]:
+    return [Entry(Word(word, pos), tokens) for word, pos, tokens in rows]
+
+
+@dataclass
+class Corpus(Lookup):
+    """It holds no words itself, so it is as quick straight after an update as at any other time."""
+
+    vocabulary: Vocabulary
+    scope: str = "true"  # the SQL condition that selects its rows
+    keep_case: bool = False
+    _spelt: dict[str, list[Entry]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, session: Session, where: tuple[str, ...]) -> Corpus:
+        connection = session.connection
+        if not where:
+            return cls(Vocabulary.of_corpus(connection))
+        scope = session.memory.get(("scope", where), partial(subcorpus_filter, connection, where))
+        sums = session.memory.get(("sums", where), partial(subcorpus_sums, connection, scope))
+        return cls(Vocabulary.of_corpus(connection, sums), scope)
+
+    def spelt(self, spelling: str) -> list[Entry]:
+        if spelling not in self._spelt:
+            self._spelt[spelling] = _entries(self.vocabulary.spelt(spelling))
+        return self._spelt[spelling]
+
+    def marked_spellings(self) -> Iterable[str]:
+        return (word for word, _, _ in self.vocabulary.marked())
+
+    def commonest(self, n: int, prefix: str = "") -> list[Entry]:
+        return _entries(self.vocabulary.commonest(n, normalise(prefix)))
+
+    def lemmas_of(self, form: str) -> Iterable[Word]:
+        return (Word(*lemma) for lemma in self.vocabulary.lemmas_of(form))
+
+    def why_missing(self, word: Word) -> UnknownWordError | None:
+        whole = Corpus(Vocabulary.of_corpus(self.vocabulary.connection))
+        if self.scope != "true" and (elsewhere := whole.exactly(word, word.pos)):
+            return UnknownWordError(
+                f"{', '.join(entry.word.label for entry in elsewhere)} does not occur in this subcorpus."
+            )
+        return None
+
+    def choose(self, *typed: str, pos: str | None = None, quiet: bool = False) -> list[Entry]:
+        try:
+            return super().choose(*typed, pos=pos, quiet=quiet)
+        except UnknownWordError as error:
+            _ = error.spellings  # now, while the index is open
+            raise
+
+    def rows(self, entries: Iterable[Entry]) -> list[WordRow]:
+        total = corpus_tokens(self.vocabulary.connection, self.scope)
+        return [
+            WordRow(
+                word=str(entry.word), pos=entry.word.pos, tokens=entry.tokens, per_million=1e6 * entry.tokens / total
+            )
+            for entry in entries
+        ]

@@ -1,0 +1,96 @@
+"""Hits in corpus order, and their sentences. That order is by the path of the source, and so the same in any index."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from dvindex.store.connections import Connection
+from dvindex.store.graphs import among
+lazy from dvindex.core.arrays import Array
+
+_BLOCK = 1024  # sentences
+_PLACES = "(SELECT document_id, path FROM dv_documents JOIN sources USING (source_id))"
+
+
+# Given a condition on rows, a query for the `sentence_id`, `document_id` and `positions` of the hits in them.
+type HitsWithin = Callable[[str], str]
+
+
+class Hit(NamedTuple):
+    sentence_id: int
+    positions: list[int]  # of the words to mark; the first is the match
+    value: float = 1.0
+
+
+class Sentence(NamedTuple):
+    text: str
+    source: str
+    document: str
+    ordinal: int
+    sent_id: str | None
+    forms: list[str]
+    particles: list[tuple[int, int]]  # the positions of each joined particle and its verb
+
+
+def page_of_hits(
+    connection: Connection, hits_within: HitsWithin, choose: Callable[[int], Sequence[int]]
+) -> tuple[list[Hit], int]:
+    """Some hits, and the number of all. Given that number, `choose` returns ascending places among them.
+
+    Hits are counted by block of sentences, and only the blocks that hold a chosen one are sorted.
+    """
+    query = f"""
+        SELECT min(first), max(last), sum(hits) FROM (
+            SELECT document_id, sentence_id // {_BLOCK} AS block, min(sentence_id) AS first,
+            max(sentence_id) AS last, count(*) AS hits
+            FROM ({hits_within("true")}) GROUP BY ALL
+        ) JOIN {_PLACES} USING (document_id) GROUP BY path, block ORDER BY path, block"""
+    blocks = connection.execute(query).fetchall()
+    before = [0, *accumulate(hits for *_, hits in blocks)]
+    places = choose(before[-1])
+    needed = sorted({bisect_right(before, place) - 1 for place in places})
+    if not needed:
+        return [], before[-1]
+    firsts, lasts = ([blocks[number][end] for number in needed] for end in (0, 1))
+    query = f"""
+        SELECT sentence_id, positions FROM (
+            SELECT *, before + row_number() OVER (PARTITION BY first ORDER BY sentence_id, positions) - 1 AS place
+            FROM ({hits_within(f"sentence_id BETWEEN {min(firsts)} AND {max(lasts)}")})
+            JOIN (SELECT unnest($firsts) AS first, unnest($lasts) AS last, unnest($before) AS before)
+                ON sentence_id // {_BLOCK} = first // {_BLOCK} AND sentence_id BETWEEN first AND last
+        ) WHERE {among("place", list(places))} ORDER BY place"""
+    parameters = {"firsts": firsts, "lasts": lasts, "before": [before[number] for number in needed]}
+    return [Hit(*row) for row in connection.execute(query, parameters).fetchall()], before[-1]
+
+
+def token_hits(tokens: str) -> str:
+    """A query for rows of words, as one for hits."""
+    return f"SELECT sentence_id, document_id, [position] AS positions FROM ({tokens})"
+
+
+def sentences_holding(connection: Connection, *tokens: str) -> tuple[Array, Array]:
+    """The ids and lengths of the sentences that have a row in each of these queries, in corpus order."""
+    wanted = " INTERSECT ".join(f"SELECT sentence_id FROM ({query})" for query in tokens)
+    query = f"""
+        SELECT sentence_id, tokens::BIGINT FROM dv_sentences JOIN {_PLACES} USING (document_id)
+        WHERE sentence_id IN ({wanted}) ORDER BY path, sentence_id"""
+    ids, lengths = connection.execute(query).fetchnumpy().values()
+    return ids, lengths
+
+
+def sentences_by_id(connection: Connection, ids: Collection[int]) -> dict[int, Sentence]:
+    wanted = among("sentence_id", sorted(ids))
+    query = f"""
+        SELECT sentence_id, text, path, coalesce(name, parse_filename(path)), sentence_id - first_sentence + 1,
+        s.meta['sent_id'], forms, particles
+        FROM (FROM dv_sentences WHERE {wanted}) AS s
+        JOIN (
+            SELECT
+                sentence_id, list(form ORDER BY position) AS forms,
+                coalesce(list((position, position + canonical_head)) FILTER (w.lemma_id = 0), []) AS particles
+            FROM (FROM dv_words WHERE {wanted}) AS w JOIN dv_types USING (type_id) JOIN dv_links USING (link_id)
+            GROUP BY sentence_id
+        ) USING (sentence_id)
+        JOIN dv_documents USING (document_id) JOIN dv_sources USING (source_id) JOIN sources USING (source_id)"""
+    return {sentence_id: Sentence(*row) for sentence_id, *row in connection.execute(query).fetchall()}

@@ -1,0 +1,95 @@
+"""The words of the corpus, of a subcorpus or of a counting, asked for a few at a time."""
+
+from dataclasses import dataclass
+
+from dvindex.core.sql import quoted
+from dvindex.store.connections import Connection, one
+lazy from dvindex.core.arrays import Array
+
+type Entry = tuple[str, str, int]  # word, part of speech, tokens
+
+# The forms that differ from their lemma, each with that lemma and its part of speech in either graph.
+INFLECTED = """
+    SELECT DISTINCT spelling, lemma, unnest([pos, canonical_pos]) AS pos FROM dv_types WHERE spelling <> word"""
+
+
+def word_sums(scope: str) -> str:
+    """A query for what dv_word_sums holds, within the rows that a condition selects."""
+    counted = f"dv_edges WHERE {scope} AND link_id IN (SELECT link_id FROM dv_links WHERE in_sketch)"
+    return f"""
+        SELECT lemma_id, sum(tokens)::BIGINT AS tokens, sum(edges)::BIGINT AS edges FROM (
+            SELECT lemma_id, count(*) AS tokens, 0 AS edges FROM dv_words WHERE {scope} AND lemma_id <> 0 GROUP BY 1
+            UNION ALL SELECT lemma_id, 0, count(*) FROM {counted} GROUP BY 1
+            UNION ALL SELECT head_lemma_id, 0, count(*) FROM {counted} GROUP BY 1
+        ) GROUP BY lemma_id"""
+
+
+def subcorpus_sums(connection: Connection, scope: str) -> dict[str, Array]:
+    return connection.execute(word_sums(scope)).fetchnumpy()
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    connection: Connection
+    sums: str  # a table with `tokens`, to be summed
+    names: str  # a join that adds `word` and `pos`
+
+    @classmethod
+    def of_corpus(cls, connection: Connection, sums: dict[str, Array] | None = None) -> Vocabulary:
+        """With `subcorpus_sums`, that of the subcorpus."""
+        table = "dv_word_sums" if sums is None else f"dv_sums_{id(sums)}"
+        if sums is not None:
+            connection.register(table, sums)
+        return cls(connection, table, "JOIN dv_lemmas USING (lemma_id)")
+
+    @classmethod
+    def of_counting(cls, connection: Connection, counts_id: int) -> Vocabulary:
+        sums = f"(FROM dv_target_sums WHERE counts_id = {counts_id})"
+        return cls(connection, sums, "JOIN dv_terms ON term_id = target")
+
+    def _entries(self, condition: str, most: int | None = None, having: str = "sum(tokens) > 0") -> list[Entry]:
+        query = f"""
+            SELECT word, pos, sum(tokens) FROM {self.sums} {self.names} WHERE {condition}
+            GROUP BY ALL HAVING {having} ORDER BY sum(tokens) DESC, word, pos LIMIT {quoted(most)}"""
+        return self.connection.execute(query).fetchall()
+
+    def spelt(self, word: str) -> list[Entry]:
+        return self._entries(f"word = {quoted(word)}")
+
+    def commonest(self, n: int, prefix: str = "") -> list[Entry]:
+        return self._entries(f"starts_with(word, {quoted(prefix)})", min(n, 2**31))
+
+    def marked(self) -> list[Entry]:
+        """The words that `loosen` may change."""
+        return self._entries("regexp_matches(word, '[^ -~]|[#|A-Z]')")
+
+    def with_paths(self, word: str) -> list[Entry]:
+        """For a counting: the word in those parts of speech in which it has a row."""
+        return self._entries(f"word = {quoted(word)}", having="sum(count) > 0")
+
+    def lemmas_of(self, spelling: str) -> list[tuple[str, str]]:
+        query = f"SELECT lemma, pos FROM ({INFLECTED} AND spelling = {quoted(spelling)}) ORDER BY ALL"
+        return self.connection.execute(query).fetchall()
+
+
+def lemma_ids(connection: Connection, word: str, pos: str | None) -> list[int]:
+    """A word's ids, one for each letter case in which files give its lemma."""
+    query = f"SELECT list(lemma_id) FROM dv_lemmas WHERE word = {quoted(word)} AND pos = coalesce({quoted(pos)}, pos)"
+    return one(connection, query) or []
+
+
+def corpus_tokens(connection: Connection, scope: str = "true") -> int:
+    """Punctuation and particles included."""
+    table = "dv_sources" if scope == "true" else "dv_sentences"
+    return one(connection, f"SELECT coalesce(sum(tokens), 0) FROM {table} WHERE {scope}")
+
+
+def labels_and_tags(connection: Connection, canonical: bool) -> tuple[list[str], list[str]]:
+    """A graph's relations, and the universal tags followed by the files' own."""
+    labels = "SELECT relation AS label FROM dv_links WHERE head <> 0"
+    if canonical:
+        labels = """SELECT regexp_replace(canonical, ':.*', ':*') AS label FROM dv_links
+            WHERE canonical_head <> 0 AND canonical <> 'prt'"""
+    relations = one(connection, f"SELECT list(DISTINCT label ORDER BY label) FROM ({labels})") or []
+    tags = one(connection, "SELECT list_sort(list(DISTINCT pos)) || list_sort(list(DISTINCT xpos)) FROM dv_types")
+    return list(filter(None, relations)), list(dict.fromkeys(filter(None, tags or [])))
