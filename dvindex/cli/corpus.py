@@ -11,7 +11,8 @@ from dvindex.cli.options import OpenIndex
 from dvindex.cli.output import Output, as_option, printable, short_path
 from dvindex.cli.progress import progress_bar
 from dvindex.cli.spaces import SPACE_COLUMNS
-from dvindex.core.errors import DvindexError, notes, worded
+from dvindex.core.errors import FindingsError, notes, worded
+from dvindex.core.files import expand_wildcards
 lazy from dvindex.ingest.report import FileReport, IngestError
 
 Paths = Annotated[list[str], Argument(metavar="PATH", show_default=False)]
@@ -99,8 +100,8 @@ def ingest(
     try:
         with progress_bar() as progress:
             rows = index.ingest(
-                *paths, preset=preset, meta=_pairs(meta), meta_file=meta_file, prune=prune, name=name, cluster=cluster,
-                progress=progress, parser=parser, skip_invalid=skip_invalid, **reading,
+                *expand_wildcards(paths), preset=preset, meta=_pairs(meta), meta_file=meta_file, prune=prune, name=name,
+                cluster=cluster, progress=progress, parser=parser, skip_invalid=skip_invalid, **reading,
             )  # fmt: skip
     except IngestError as error:
         _report(error.report, output)
@@ -114,7 +115,7 @@ def remove(index: OpenIndex, paths: Paths, output: Output) -> None:
     \b
     dvindex remove corpus.duckdb parsed/wrong.conllu
     """
-    _report(index.remove(*paths), output)
+    _report(index.remove(*expand_wildcards(paths)), output)
 
 
 def merge(
@@ -127,7 +128,7 @@ def merge(
     \b
     dvindex merge all.duckdb news.duckdb novels.duckdb
     """
-    _report(index.merge(*others), output)
+    _report(index.merge(*expand_wildcards(others)), output)
 
 
 def info(index: OpenIndex, output: Output) -> None:
@@ -173,7 +174,7 @@ def check(index: OpenIndex, output: Output) -> None:
     rows = index.check()
     output.rows(rows)
     if failed := [str(row["check"]) for row in rows if row["differences"]]:
-        raise DvindexError(
+        raise FindingsError(
             f"There are differences in: {'; '.join(failed)}. To recount a space, drop it and add it again."
         )
 

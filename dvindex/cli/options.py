@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +11,8 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from dvindex.cli.output import Output
+from dvindex.cli.output import SUFFIXES, Output
+from dvindex.cli.output_file import printing_to
 from dvindex.core.measures import MEASURES
 from dvindex.core.similarities import SIMILARITIES
 lazy from dvindex.api.index import Index
@@ -42,11 +44,21 @@ def output(
     as_json: Annotated[bool, Option("--json", help="An array of objects.")] = False,
     tsv: Annotated[bool, Option("--tsv", help="Exact text, for programs.")] = False,
     csv: Annotated[bool, Option("--csv", help="For spreadsheets.")] = False,
+    output_file: Annotated[
+        Path | None, Option("--output", metavar="FILE", help=f"Write the result to a file: {one_of(SUFFIXES)}")
+    ] = None,
 ) -> Output:
     chosen = [name for name, given in (("json", as_json), ("tsv", tsv), ("csv", csv)) if given]
     if len(chosen) > 1:
         raise typer.BadParameter("give only one of --json, --tsv and --csv")
-    return Output(chosen[0] if chosen else "table")
+    if output_file is None:
+        return Output(chosen[0] if chosen else "table")
+    named = SUFFIXES.get(output_file.suffix.lower())
+    if not (named or chosen):
+        raise typer.BadParameter(f"its suffix names the format: {one_of(SUFFIXES)}", param_hint="--output")
+    if chosen and named not in (None, "table", chosen[0]):
+        raise typer.BadParameter(f"its suffix names another format than --{chosen[0]}", param_hint="--output")
+    return Output(chosen[0] if chosen else str(named), output_file.expanduser())
 
 
 def index(
@@ -101,7 +113,9 @@ def with_groups(command: Command) -> Command:
     def expanded(**given: Any) -> None:
         for group, members in groups.items():
             given[group] = _GROUPS[group](**{name: given.pop(name) for name in members})
-        command(**given)
+        file = given["output"].file if "output" in groups else None
+        with printing_to(file, given) if file else nullcontext():
+            command(**given)
 
     shared = {name: parameter for group in _GROUPS for name, parameter in groups.get(group, {}).items()}
     first = {"db": shared["db"]} if "db" in shared else {}

@@ -8,12 +8,16 @@ import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
 lazy from rich.cells import cell_len
 
 from dvindex.core.spreadsheet import cell_text, write_csv, write_tsv
 
+SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".parquet": "parquet", ".txt": "table", ".md": "table"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
@@ -57,6 +61,7 @@ def _finite(value: Any) -> Any:
 @dataclass(frozen=True)
 class Output:
     format: str
+    file: Path | None = None  # where standard output is sent
 
     @property
     def is_table(self) -> bool:
@@ -77,8 +82,19 @@ class Output:
                 for row in rows
             )
             print("[" + ",\n ".join(lines) + "]")
+        elif self.format == "parquet":
+            columns = list(zip(*rows, strict=True)) or [()] * len(header)
+            pq.write_table(pa.table(list(map(_arrow_column, columns)), list(header)), sys.stdout.buffer)
         else:
             (write_csv if self.format == "csv" else write_tsv)(sys.stdout, header, rows)
+
+
+def _arrow_column(values: Sequence[Any]) -> pa.Array:
+    """Numbers keep their type. Lists, maps and mixed columns are text, as in the other tables."""
+    kinds = {type(value) for value in values if value is not None}
+    if kinds == {bool} or kinds <= {int, float} and all(abs(value) < 2**63 for value in values if type(value) is int):
+        return pa.array(values, pa.float64() if float in kinds else None)
+    return pa.array([None if value is None else cell_text(value) for value in values], pa.string())
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

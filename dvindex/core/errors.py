@@ -2,7 +2,10 @@
 
 import importlib
 import logging
+import os
 import re
+import shlex
+import sys
 from collections.abc import Callable, Collection, Sequence
 from types import ModuleType
 
@@ -65,6 +68,10 @@ class DvindexError(Exception):
 
 class UsageError(DvindexError):
     """A parameter has a value that is wrong for any index, or two parameters do not go together."""
+
+
+class FindingsError(DvindexError):
+    """The work ran to its end, and its result lists faults."""
 
 
 class InputError(DvindexError):
@@ -130,11 +137,18 @@ def some(items: Collection[str], most: int = 30) -> str:
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
+def python_command() -> str:
+    """This environment's Python as a shell needs it, since a bare `python` or `pip` may be another one."""
+    if os.name != "nt":
+        return shlex.quote(sys.executable)
+    return f'& "{sys.executable}"' if " " in sys.executable else sys.executable  # for PowerShell
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
         raise DvindexError(
             f"This needs {module}, from the '{extra}' extra ({error}). "
-            f'In the dvindex checkout, run: pip install ".[{extra}]" (or put the wheel\'s name for the dot)'
+            f'Install it with: {python_command()} -m pip install "dvindex[{extra}]"'
         ) from error

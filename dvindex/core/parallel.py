@@ -4,10 +4,17 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
 _POLL_SECONDS = 0.05
+
+
+def result_of[T](future: Future[T]) -> T:
+    """Waits in short spells, since on Windows Ctrl-C may not end a wait for a lock."""
+    while not wait([future], _POLL_SECONDS).done:
+        pass
+    return future.result()
 
 
 def in_parallel[T, R](function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
@@ -18,9 +25,9 @@ def in_parallel[T, R](function: Callable[[T], R], items: Iterable[T], threads: i
         for item in items:
             running.append(pool.submit(function, item))
             if len(running) > 2 * threads:
-                yield running.popleft().result()
+                yield result_of(running.popleft())
         while running:
-            yield running.popleft().result()
+            yield result_of(running.popleft())
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

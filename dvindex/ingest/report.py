@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from dvindex.core.errors import DvindexError, InputError, Worded
+from dvindex.core.errors import FindingsError, InputError, Worded
 from dvindex.store.ledger import Source
 
 
@@ -28,7 +28,7 @@ def outcome(path: str, status: str, source: Source | None = None, note: str | No
     )
 
 
-class IngestError(DvindexError):
+class IngestError(FindingsError):
     """Some files were refused. The others are in, and `report` has a row for each file."""
 
     def __init__(self, errors: list[InputError], report: list[FileReport]) -> None:

@@ -57,10 +57,9 @@ def _nothing_found(passed: list[str]) -> DvindexError:
 
 
 def ingest(database: Database, request: Request, preset: str | None) -> list[FileReport]:
-    if request.stream_name and (
-        sum(file.is_stream for file in request.files) != 1 or os.path.isabs(request.stream_name)
-    ):
-        raise UsageError(f"{parameter('name')} gives standard input (-) a name, which may not be an absolute path.")
+    name = request.stream_name
+    if name is not None and (sum(file.is_stream for file in request.files) != 1 or os.path.isabs(name) or not name):
+        raise UsageError(f"{parameter('name')} gives standard input (-) a name: not empty, and no absolute path.")
     rows = _unchanged(database, request, preset) if database.exists() else None
     errors: list[InputError] = []
     if rows is None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
+from dvindex.core.parallel import result_of
 from dvindex.ingest.blocks import Event
 from dvindex.ingest.plan import Request
 from dvindex.ingest.processes import process_pool
@@ -54,7 +55,7 @@ def workers_for(request: Request, threads: int) -> Iterator[Workers]:
         local = ThreadPoolExecutor(threads)
         stack.callback(local.shutdown, wait=False, cancel_futures=True)
         parsers = stack.enter_context(process_pool(threads)) if parser else local
-        model = parsers.submit(inspect_model, parser).result() if parser else None
+        model = result_of(parsers.submit(inspect_model, parser)) if parser else None
 
         def run(task: Task) -> list[Event]:
             # Parsing waits here for a free process: work left in loky's queue would leak its semaphores on Ctrl-C.

@@ -7,6 +7,9 @@ from functools import cached_property
 from dvindex.core.errors import InputError, parameter
 
 ROLES = ("id", "form", "lemma", "lempos", "tag", "xpos", "features", "head", "relation", "misc")
+COLUMNS_ADVICE = (
+    f"{parameter('columns')} takes id, form, lemma, lempos, upos, xpos, feats, head, deprel, misc, and _ to skip."
+)
 _SYNONYMS = {
     "ref": "id", "word": "form", "token": "form", "upos": "tag", "upostag": "tag", "pos": "tag", "cpostag": "tag",
     "xpostag": "xpos", "postag": "xpos", "feats": "features", "msd": "features", "dephead": "head",
@@ -34,12 +37,8 @@ class Layout:
     def __post_init__(self) -> None:
         for role in ("form", "head"):
             if role not in self.columns:
-                raise InputError(
-                    f"not parsed, or its columns are misnamed: there is no {role.upper()} column. "
-                    f"{parameter('columns')} takes id, form, lemma, lempos, upos, xpos, feats, head, deprel, misc, "
-                    "and _ to skip.",
-                    1,
-                )
+                cause = f"not parsed, or its columns are misnamed: there is no {role.upper()} column."
+                raise InputError(f"{cause} {COLUMNS_ADVICE}", 1)
 
     @cached_property
     def place(self) -> dict[str, int]:

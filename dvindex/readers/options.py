@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 
 from dvindex.core.errors import UsageError, check_choice, parameter
 from dvindex.readers.formats import FORMATS
+from dvindex.readers.layouts import COLUMNS_ADVICE, roles
 
 RAW_TEXT_ADVICE = f"For raw text, give a parser, as in {parameter('parser', 'en_core_web_sm')}"
 
@@ -21,8 +22,10 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.format:
             check_choice("format", self.format, FORMATS)
+        if self.columns is not None and (missing := {"form", "head"}.difference(roles(self.columns))):
+            raise UsageError(f"{parameter('columns')} names no {min(missing).upper()} column. {COLUMNS_ADVICE}")
         try:
-            "a".encode(self.encoding or "utf-8")
+            "a".encode("utf-8" if self.encoding is None else self.encoding)
         except LookupError, ValueError:
             raise UsageError(f"Unknown encoding {self.encoding!r}. Try utf-8, latin-1, cp1252 or utf-16.") from None
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from dvindex.core.errors import DvindexError, import_extra
+from dvindex.core.errors import DvindexError, import_extra, python_command
 from dvindex.grammar import scheme as schemes
 from dvindex.readers.spacy_docs import Chunk
 
@@ -45,7 +45,7 @@ def _load(name: str) -> Any:
         if not name.isidentifier():
             raise DvindexError(f"There is no spaCy model at {name}.") from error
         raise DvindexError(
-            f"The spaCy model {name} is not installed. Install it with: python -m spacy download {name}"
+            f"The spaCy model {name} is not installed. Install it with: {python_command()} -m spacy download {name}"
         ) from error
 
 

@@ -2,19 +2,22 @@
 
 import os
 import re
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
+lazy import ctypes
 
 import duckdb
 
 from dvindex.core.errors import BusyError, DvindexError, notes
 from dvindex.core.files import stamp
+from dvindex.core.parallel import result_of
 from dvindex.core.sql import quoted
 from dvindex.store import schema
 from dvindex.store.connections import Connection, explained
@@ -86,7 +89,7 @@ class Database:
             return "another connection of this process"
         if found := re.search(r"(?:lock is held in|already open in)\s+(.*?\(PID \d+\))", message, re.DOTALL):
             return found[1]
-        if "Could not set lock" in message:
+        if "Could not set lock" in message or _sharing_violation() in message:
             return "another process"
         self._require_index()
         raise DvindexError(f"Cannot open {self.path} as a dvindex index: {error}") from error
@@ -206,6 +209,13 @@ class Database:
                 patience.sleep(holder, has_readers)
 
 
+def _sharing_violation() -> str:
+    """Windows' error 32 in the user's language, which is all that DuckDB says when it cannot name the holder."""
+    if sys.platform == "win32":
+        return ctypes.FormatError(32)
+    return "it is being used by another process"
+
+
 def _interruptibly[T](transaction: Transaction, change: Callable[[Transaction], T]) -> T:
     """DuckDB notices Ctrl-C late, so the work runs on another thread while this one listens."""
     outcome: Future[T] = Future()
@@ -219,9 +229,7 @@ def _interruptibly[T](transaction: Transaction, change: Callable[[Transaction], 
 
     threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
     try:
-        while not outcome.done():
-            with suppress(TimeoutError):  # on Windows, only a timed wait lets Ctrl-C through
-                outcome.exception(0.2)
+        return result_of(outcome)
     except KeyboardInterrupt:
         transaction.cancelled.set()
         deadline = time.monotonic() + _GRACE
@@ -230,4 +238,3 @@ def _interruptibly[T](transaction: Transaction, change: Callable[[Transaction], 
                 transaction.connection.interrupt()
             time.sleep(0.01)
         raise
-    return outcome.result()

@@ -1,5 +1,6 @@
 """The explorer's routes, and what becomes of errors."""
 
+import mimetypes
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -93,6 +94,9 @@ def create_app(index: Index) -> Starlette:
         threads=database.threads,
         memory_limit=database.memory_limit,
     )
+    # Windows' registry may call a script plain text, which a browser then refuses to run.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app = Starlette(
         routes=[
             *(_route(path, _page) for path in PAGES),

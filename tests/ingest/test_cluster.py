@@ -206,7 +206,7 @@ def test_another_version_is_refused(dask, refusal, monkeypatch):
 
 
 def test_a_missing_model_is_refused(dask, refusal):
-    assert "python -m spacy download en_absent_sm" in refusal(dask.client, parser="en_absent_sm")
+    assert " -m spacy download en_absent_sm" in refusal(dask.client, parser="en_absent_sm")
 
 
 @pytest.mark.parametrize("change", [lambda path: path.unlink(), lambda path: path.write_text("other")])

@@ -234,7 +234,7 @@ def test_a_wrong_byte_in_a_later_block_is_given_its_line(parse, write, monkeypat
 @pytest.mark.parametrize(
     ("model", "message"),
     [
-        ("en_absent_sm", "python -m spacy download en_absent_sm"),
+        ("en_absent_sm", " -m spacy download en_absent_sm"),
         ("models/absent", "no spaCy model at"),
         ("blank:en", "no dependency parser"),
     ],
