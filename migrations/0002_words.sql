@@ -1,6 +1,7 @@
 -- A row for each word. Tables that updates append to are now called dv_all_NAME, and are read through the view dv_NAME.
 
 DROP VIEW IF EXISTS dv_words;
+DROP VIEW IF EXISTS dv_summed_cells;
 ALTER TABLE dv_documents RENAME TO dv_all_documents;
 ALTER TABLE dv_cells RENAME TO dv_all_cells;
 ALTER TABLE dv_target_sums RENAME TO dv_all_target_sums;
@@ -8,6 +9,16 @@ ALTER TABLE dv_basis_sums RENAME TO dv_all_basis_sums;
 ALTER TABLE dv_relation_sums RENAME TO dv_all_relation_sums;
 ALTER TABLE dv_types RENAME TO dv_old_types;
 ALTER TABLE dv_links RENAME TO dv_old_links;
+-- A space that is the unchanged preset pado-lapata takes that preset's new similarity.
+UPDATE dv_spaces SET definition = replace(definition, '"similarity": "lin"', '"similarity": "lin-pmi"')
+WHERE starts_with(definition, '{"preset": "pado-lapata", "context": "medium",') AND ends_with(
+    definition,
+    '"graph": "canonical", "value": "length", "basis": "word", "targets": "lemma-pos", "keep_case": false, '
+    || '"split_particles": false, "content_words": false, "where": [], "association": "g2", "smoothing": 1.0, "shift": 1.0, '
+    || '"similarity": "lin", "dimensions": 2000, "min_count": null, "stop_words": [], "svd": 0, "svd_exponent": 1.0, '
+    || '"svd_skip": 0, "svd_row_weight": 0.0, "beside": []}'
+);
+
 ALTER TABLE dv_sources ADD COLUMN language VARCHAR DEFAULT '';
 ALTER TABLE dv_sources ADD COLUMN copies VARCHAR DEFAULT '{}';  -- JSON: the metadata given to each later path
 
@@ -91,6 +102,9 @@ CREATE TABLE dv_all_word_sums (
     lemma_id INTEGER NOT NULL, tokens BIGINT NOT NULL, edges BIGINT NOT NULL
 );
 
+-- Each type's tokens, likewise. They tell how often a lemma is spelt in some way.
+CREATE TABLE dv_all_type_sums (counts_id INTEGER NOT NULL, run INTEGER NOT NULL, type_id INTEGER NOT NULL, tokens BIGINT NOT NULL);
+
 -- The rest moves format 1's two lists for each sentence into those tables.
 
 CREATE TEMP MACRO normalised(text) AS
@@ -166,6 +180,9 @@ FROM (
 )
 GROUP BY lemma_id ORDER BY lemma_id;
 INSERT INTO dv_runs SELECT 0, run, 'word_sums', count(*) FROM dv_all_word_sums GROUP BY run;
+INSERT INTO dv_all_type_sums
+SELECT 0, (SELECT max(run) + 1 FROM dv_runs), type_id, count(*) FROM dv_all_words WHERE lemma_id <> 0 GROUP BY type_id;
+INSERT INTO dv_runs SELECT 0, run, 'type_sums', count(*) FROM dv_all_type_sums GROUP BY run;
 UPDATE dv_runs SET of_table = regexp_replace(of_table, '^dv_', '');
 
 DROP MACRO old_words;

@@ -28,7 +28,6 @@ SELECT
     nullif(t.xpos, '') AS xpos, nullif(t.features, '') AS features, nullif(t.tag, '') AS tag, l.space_after
 FROM dv_words AS w JOIN dv_types AS t USING (type_id) JOIN dv_links AS l USING (link_id);
 
--- Documents are not additive, so they take a scan. DuckDB leaves that out unless the column is used.
 CREATE OR REPLACE VIEW words AS
 SELECT word AS lemma, pos, tokens, tokens * 1e6 / (SELECT sum(tokens) FROM dv_sources) AS per_million, documents
 FROM (
@@ -37,7 +36,7 @@ FROM (
 )
 LEFT JOIN (
     SELECT word, pos, count(DISTINCT document_id) AS documents
-    FROM (SELECT DISTINCT lemma_id, document_id FROM dv_words) JOIN dv_lemmas USING (lemma_id)
+    FROM dv_words JOIN dv_lemmas USING (lemma_id)
     GROUP BY word, pos
 ) USING (word, pos);
 

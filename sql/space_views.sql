@@ -18,28 +18,41 @@ SELECT
     definition::JSON AS definition
 FROM dv_spaces;
 
+CREATE OR REPLACE VIEW dv_scaled_parts AS
+SELECT space, prefix, counts_id, scale, prefix = '' AND contains(definition, '"basis": "word"') AS has_bare_words
+FROM dv_parts JOIN dv_countings USING (counts_id);
+
 -- The words are joined before the runs are summed, so that a filter on a word reaches the fact table.
-CREATE OR REPLACE VIEW dv_summed_cells AS
+-- Where a basis element is a bare word, a filter on it does too, so those spaces have a view of their own.
+CREATE OR REPLACE VIEW dv_word_cells AS
 SELECT
-    cell.space, cell.target, cell.target_pos,
-    concat(cell.prefix, r.word, b.word, '/' || nullif(b.pos, '')) AS basis,
-    cell.counts_id, cell.relation, cell.context, cell.count, cell.scale
+    p.space, t.word AS target, nullif(t.pos, '') AS target_pos, b.word AS basis,
+    c.counts_id, c.target AS target_id, c.relation, c.context, p.scale, sum(c.count)::BIGINT AS count
+FROM dv_cells AS c
+JOIN dv_scaled_parts AS p ON p.counts_id = c.counts_id AND p.has_bare_words
+JOIN dv_terms AS t ON t.term_id = c.target
+JOIN dv_terms AS b ON b.term_id = c.context
+GROUP BY ALL HAVING sum(c.count) <> 0;
+
+CREATE OR REPLACE VIEW dv_other_cells AS
+SELECT
+    cell.space, cell.target, cell.target_pos, concat(cell.prefix, r.word, b.word, '/' || nullif(b.pos, '')) AS basis,
+    cell.counts_id, cell.target_id, cell.relation, cell.context, cell.scale, cell.count
 FROM (
     SELECT
-        p.space, p.prefix, t.word AS target, nullif(t.pos, '') AS target_pos, c.counts_id,
-        c.relation, c.context, k.scale, sum(c.count)::BIGINT AS count
+        p.space, p.prefix, t.word AS target, nullif(t.pos, '') AS target_pos,
+        c.counts_id, c.target AS target_id, c.relation, c.context, p.scale, sum(c.count)::BIGINT AS count
     FROM dv_cells AS c
+    JOIN dv_scaled_parts AS p ON p.counts_id = c.counts_id AND NOT p.has_bare_words
     JOIN dv_terms AS t ON t.term_id = c.target
-    JOIN dv_parts AS p ON p.counts_id = c.counts_id
-    JOIN dv_countings AS k ON k.counts_id = c.counts_id
-    GROUP BY ALL
-    HAVING sum(c.count) <> 0
+    GROUP BY ALL HAVING sum(c.count) <> 0
 ) AS cell
 JOIN dv_terms AS r ON r.term_id = cell.relation
 JOIN dv_terms AS b ON b.term_id = cell.context;
 
 CREATE OR REPLACE VIEW cooccurrence AS
-SELECT space, target, target_pos, basis, count::DOUBLE / scale AS frequency FROM dv_summed_cells;
+SELECT space, target, target_pos, basis, count::DOUBLE / scale AS frequency
+FROM (SELECT * FROM dv_word_cells UNION ALL SELECT * FROM dv_other_cells);
 
 CREATE OR REPLACE VIEW target_marginals AS
 SELECT space, target, target_pos, list_sum(list_sort(list(frequency))) AS frequency
@@ -75,11 +88,15 @@ SELECT
     total.count::DOUBLE AS n, cell.scale,
     cell.count_in_relation::DOUBLE AS r_in_relation, total.count_in_relation::DOUBLE AS n_in_relation
 FROM (
+    SELECT own.*, sum(s.count) AS count_in_row, sum(s.count) AS count_in_relation
+    FROM dv_word_cells AS own JOIN dv_target_sums AS s ON s.counts_id = own.counts_id AND s.target = own.target_id
+    GROUP BY ALL
+    UNION ALL
     SELECT
         *,
-        sum(count) OVER (PARTITION BY space, target, target_pos, counts_id) AS count_in_row,
-        sum(count) OVER (PARTITION BY space, target, target_pos, counts_id, relation) AS count_in_relation
-    FROM dv_summed_cells
+        sum(count) OVER (PARTITION BY space, target, target_pos, counts_id),
+        sum(count) OVER (PARTITION BY space, target, target_pos, counts_id, relation)
+    FROM dv_other_cells
 ) AS cell
 JOIN (
     SELECT counts_id, relation, sum(count) AS count_in_relation, sum(sum(count)) OVER (PARTITION BY counts_id) AS count

@@ -231,11 +231,12 @@ class Index:
     # Words and sentences
 
     def lookup(self, word: str, *, pos: str | None = None, where: Where = None) -> list[WordRow]:
-        """The corpus word that a typed one stands for, then its other parts of speech, with their frequencies."""
+        """The corpus word that a typed one stands for, then its other readings, with their frequencies."""
         with self._sessions.open() as session:
             corpus = Corpus.of(session, conditions(where))
             (meant,) = corpus.choose(word, pos=pos)
-            return corpus.rows([meant, *(entry for entry in corpus.spelt(meant.word) if entry is not meant)])
+            others = [*corpus.spelt(meant.word), *corpus.readings(word, pos).besides(meant)]
+            return corpus.rows(dict.fromkeys([meant, *others]))
 
     def complete(self, prefix: str, n: int = 10, *, where: Where = None) -> list[WordRow]:
         """The most frequent words that begin so, as `lookup` gives them."""

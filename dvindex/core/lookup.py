@@ -1,28 +1,49 @@
 """Finding the word that a user typed, among the words of a corpus or of a space."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 lazy import difflib
 
 from dvindex.core.errors import UnknownWordError, UsageError, check_choice, notes
-from dvindex.core.text import UNIVERSAL_TAGS, Word, loosen, normalise, part_of_speech
+from dvindex.core.text import JOINER, UNIVERSAL_TAGS, Word, loosen, normalise, part_of_speech
 
 _NAME_ADVANTAGE = 20  # a common word wins unless the name is so much more frequent that it is the name, mistagged
-_STRAY_TOKENS = 10
+_FORM_ADVANTAGE = 10  # a lemma gives way to another that is spelt like it so many times as often as it occurs
+_LEAST_SHARE = 0.05  # of a word's commonest reading, for another to be taken for the sake of a second word
 _AS_FORM = "as a form of"
 
 
-class Entry(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Entry:
     word: Word
     tokens: int
     row: int = -1  # in a space
     usable: bool = True
 
+    def __eq__(self, other: object) -> bool:
+        """A `Word` alone would equal its spelling, whatever its part of speech."""
+        return isinstance(other, Entry) and self.word.label == other.word.label
+
+    def __hash__(self) -> int:
+        return hash(self.word.label)
+
     @property
     def weight(self) -> float:
         return self.tokens / (_NAME_ADVANTAGE if self.word.pos == "PROPN" else 1)
+
+
+class Readings(NamedTuple):
+    candidates: list[Entry]  # the likeliest first
+    how: str | None  # what to tell the user, if that is not spelt as it was typed
+    others: Sequence[Entry] = ()  # to be named, but never chosen
+
+    def besides(self, chosen: Entry) -> list[Entry]:
+        return [entry for entry in dict.fromkeys([*self.candidates, *self.others]) if entry != chosen]
 
 
 class Lookup(ABC):
@@ -34,14 +55,20 @@ class Lookup(ABC):
         """The words spelt exactly so."""
 
     @abstractmethod
-    def marked_spellings(self) -> Iterable[str]:
-        """At least those that `loosen` changes."""
+    def marked_like(self, spelling: str) -> Iterable[str]:
+        """At least the spellings with marks or capitals that `loosen` makes equal to this one."""
 
     @abstractmethod
     def commonest(self, n: int) -> list[Entry]: ...
 
     @abstractmethod
-    def lemmas_of(self, form: str) -> Iterable[Word]: ...
+    def lemmas_of(self, form: str) -> Iterable[tuple[Word, float]]:
+        """Other lemmas that are spelt so, each with the share of its tokens that are."""
+
+    def with_preposition(self, verb: str, preposition: str) -> list[Entry]:
+        """What stands for a verb that governs a preposition. A space has only the verb."""
+        is_preposition = self.exactly(preposition.rpartition(" ")[2], "ADP")
+        return self.exactly(verb, "VERB") if is_preposition and not self.exactly(f"{verb} {preposition}") else []
 
     def why_missing(self, word: Word) -> UnknownWordError | None:
         """The reason, if the word exists but has been left out."""
@@ -51,40 +78,56 @@ class Lookup(ABC):
         """Where words have no parts of speech, any fits."""
         return [entry for entry in self.spelt(spelling) if pos is None or entry.word.pos in (pos, None)]
 
-    @cached_property
-    def _by_loose_spelling(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for spelling in self.marked_spellings():
-            found.setdefault(loosen(spelling), []).append(spelling)
+    def _as_form(self, word: Word) -> dict[Entry, float]:
+        """The lemmas of a form, and how often each is spelt so."""
+        return {
+            entry: entry.tokens * share
+            for lemma, share in self.lemmas_of(normalise(word))
+            # A verb with a particle has the verb's forms, but *came* alone does not mean *come out*.
+            if word.pos in (None, lemma.pos) and lemma.count(" ") <= word.count(" ")
+            for entry in self.exactly(normalise(lemma, self.keep_case), lemma.pos)
+        }
+
+    def _as_phrase(self, word: Word) -> list[Entry]:
+        """A verb with its particle or preposition, as in *carried out*, *ruft an* and *depend on*."""
+        first, _, rest = normalise(word, self.keep_case).replace(JOINER, " ").partition(" ")
+        if not rest or word.pos not in (None, "VERB"):
+            return []
+        lemmas = (normalise(lemma, self.keep_case) for lemma, _ in self.lemmas_of(first) if lemma.pos == "VERB")
+        found = []
+        for verb in dict.fromkeys([first, *(lemma.partition(" ")[0].removeprefix(rest) for lemma in lemmas)]):
+            joined = [*self.exactly(f"{verb} {rest}", "VERB"), *self.exactly(rest + verb, "VERB")]
+            # That reading includes the tokens with the particle. It leads only if it adds more than a few strays.
+            strays = sum(entry.tokens for entry in joined) / 0.9 if JOINER not in word else 0
+            found += [*joined, *(entry for entry in self.with_preposition(verb, rest) if entry.tokens > strays)]
         return found
 
-    def _as_form(self, word: Word) -> list[Entry]:
-        lemmas = (lemma for lemma in self.lemmas_of(normalise(word)) if word.pos in (None, lemma.pos))
-        return [entry for lemma in lemmas for entry in self.exactly(normalise(lemma, self.keep_case), lemma.pos)]
+    def _alike(self, word: Word) -> list[Entry]:
+        spelling = normalise(word, self.keep_case)
+        loose = loosen(spelling)
+        marked = (other for other in self.marked_like(spelling) if loosen(other) == loose)
+        spellings = [spelling.replace("_", " "), loose, *marked] if loose else []
+        return [entry for other in spellings for entry in self.exactly(other, word.pos)]
 
     def _guesses(self, word: Word, whole: str) -> Iterator[tuple[list[Entry], str | None]]:
         """Ever looser readings of a typed word, each with what to tell the user."""
-        spelling = normalise(word, self.keep_case)
-        yield self.exactly(spelling, word.pos), None
+        yield self.exactly(normalise(word, self.keep_case), word.pos), None
         if "I" in word:  # Turkish lowers it to ı
             yield self.exactly(normalise(word.replace("I", "ı"), self.keep_case), word.pos), None
         if whole != word:  # as in tcp/x, where x is no tag after all
             yield self.exactly(normalise(whole, self.keep_case)), None
-        yield self._as_form(word), _AS_FORM
-        if loose := loosen(spelling):
-            alike = [spelling.replace("_", " "), loose, *self._by_loose_spelling.get(loose, [])]
-            yield [entry for other in alike for entry in self.exactly(other, word.pos)], "ignoring marks and case, as"
+        yield [*self._as_form(word), *self._as_phrase(word)], _AS_FORM
+        yield self._alike(word), "ignoring marks and case, as"
 
-    def _candidates(self, typed: str, pos: str | None) -> tuple[list[Entry], str | None]:
+    def readings(self, typed: str, pos: str | None = None) -> Readings:
         if not isinstance(typed, str):
             raise UsageError(f"Give one word as a string, such as 'bank' or 'bank/NOUN', not {typed!r}.")
-        word = Word.parse(typed)
-        word = Word(word, word.pos or checked_pos(pos))
+        parsed = Word.parse(typed)
+        word = Word(re.sub(r"\s\s+", " ", parsed), parsed.pos or checked_pos(pos))
         unusable: list[Entry] = []
         for entries, how in self._guesses(word, typed.strip()):
             if usable := _ranked(entries):
-                lemmas = [] if how or word.pos else self._likelier_lemmas(word, usable[0])
-                return ([*lemmas, *usable], _AS_FORM) if lemmas else (usable, how)
+                return Readings(usable, how) if how or parsed.pos else self._beside(word, usable)
             unusable = unusable or entries
             # A word that is there must not be taken for another that only looks like it.
             if how == _AS_FORM and unusable:
@@ -93,37 +136,39 @@ class Lookup(ABC):
                 raise reason
         raise _NoSuchWordError(word, self)
 
-    def _likelier_lemmas(self, word: Word, found: Entry) -> list[Entry]:
-        """Parsers leave some forms unlemmatised, most often as names: *trees* should still mean *tree*."""
-
-        def wins(lemma: Entry) -> bool:
-            lacks_marks = found.tokens < _STRAY_TOKENS and loosen(lemma.word) == loosen(word)
-            return lemma.tokens >= found.tokens * (20 if found.word.pos == "PROPN" or lacks_marks else 500)
-
-        return list(filter(wins, _ranked(self._as_form(word)))) if found.word.pos else []
-
-    def ranked(self, typed: str) -> list[Entry]:
-        """All that a typed word may stand for, the likeliest first."""
-        return self._candidates(typed, None)[0]
+    def _beside(self, word: Word, lemmas: list[Entry]) -> Readings:
+        """A bare word that is a lemma may be something else too: parsers leave some forms as they are, like *came*."""
+        if lemmas[0].word.pos is None:
+            return Readings(lemmas, None)
+        spelt_so, phrases, own = self._as_form(word), self._as_phrase(word), lemmas[0].tokens
+        likelier = _ranked(
+            [entry for entry, times in spelt_so.items() if round(times) >= _FORM_ADVANTAGE * own]
+            + [entry for entry in phrases if entry.tokens > own]
+        )
+        others = [*spelt_so, *phrases, *([] if word.isascii() else self._alike(word))]
+        return Readings([*likelier, *lemmas], _AS_FORM if likelier else None, _ranked(others))
 
     def has(self, typed: str, pos: str | None = None) -> bool:
         try:
-            return bool(self._candidates(typed, pos))
+            return bool(self.readings(typed, pos))
         except UnknownWordError:
             return False
 
     def choose(self, *typed: str, pos: str | None = None, quiet: bool = False) -> list[Entry]:
         """One word for each typed one. Two are taken in a part of speech that they share, if there is one."""
-        found = [self._candidates(text, pos) for text in typed]
-        chosen = [entries[0] for entries, _ in found]
-        if len(found) == 2:
-            pairs = [[a, b] for a in found[0][0] for b in found[1][0] if a.word.pos == b.word.pos]
+        found = [self.readings(text, pos) for text in typed]
+        chosen = [readings.candidates[0] for readings in found]
+        if len(found) == 2 and chosen[0].word.pos != chosen[1].word.pos:
+            common = (
+                [entry for entry in readings.candidates if entry.weight >= _LEAST_SHARE * best.weight]
+                for readings, best in zip(found, chosen, strict=True)
+            )
+            pairs = [[a, b] for a, b in product(*common) if a.word.pos == b.word.pos]
             chosen = max(pairs, key=lambda pair: pair[0].weight * pair[1].weight, default=chosen)
-        for text, entry, (entries, how) in zip(typed, chosen, found, strict=True):
-            if how and not quiet:
-                notes.info(f"Taking {text!r} {how} {entry.word.label}.")
-            if len(entries) > 1 and not quiet:
-                others = ", ".join(f"{other.word.label} ({other.tokens:,})" for other in entries if other is not entry)
+        for text, entry, readings in () if quiet else zip(typed, chosen, found, strict=True):
+            if readings.how and entry.word != normalise(Word.parse(text), self.keep_case):
+                notes.info(f"Taking {text!r} {readings.how} {entry.word.label}.")
+            if others := ", ".join(f"{other.word.label} ({other.tokens:,})" for other in readings.besides(entry)):
                 notes.info(f"Using {entry.word.label} ({entry.tokens:,} tokens). Also: {others}.")
         return chosen
 
@@ -135,8 +180,8 @@ class Lookup(ABC):
 
 
 def _ranked(entries: list[Entry]) -> list[Entry]:
-    usable = {entry.word.label: entry for entry in entries if entry.usable}
-    return sorted(usable.values(), key=lambda entry: (-entry.weight, entry.word, entry.word.pos or ""))
+    usable = {entry for entry in entries if entry.usable}
+    return sorted(usable, key=lambda entry: (-entry.weight, entry.word, entry.word.pos or ""))
 
 
 class _NoSuchWordError(UnknownWordError):

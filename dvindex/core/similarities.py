@@ -27,6 +27,10 @@ class Similarity:
     def __init__(self, dimensions: int) -> None:
         self.dimensions = max(dimensions, 1)
 
+    def reweighted(self, values: Array, indices: Array, indptr: Array) -> Array | None:
+        """Other weights for the cells of the whole matrix, if it is to compare those instead."""
+        return None
+
     def prepare(self, values: Array) -> Array:
         """The values as the terms need them, cell by cell. A zero is no cell."""
         return values
@@ -96,6 +100,18 @@ class Lin(Similarity):
 
     def finish(self, shared: Array, x_size: Array, y_size: Array) -> Array:
         return _ratio(shared, (x_size + y_size) / 2)
+
+
+@register
+class LinPmi(Lin):
+    """Lin's measure takes information as its weights, so here that is worked out from whatever the matrix holds."""
+
+    name, description = "lin-pmi", "Lin's (1998) measure, over the positive PMI of the weighted matrix's own cells"
+
+    def reweighted(self, values: Array, indices: Array, indptr: Array) -> Array:
+        values, row = np.maximum(values, 0), np.repeat(np.arange(len(indptr) - 1), np.diff(indptr))
+        expected = np.bincount(row, values).take(row) * np.bincount(indices, values).take(indices)
+        return np.log(np.maximum(_ratio(values * values.sum(), expected), 1))
 
 
 @register

@@ -6,6 +6,7 @@ UNIVERSAL_TAGS = (
     "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM",
     "PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X", "SPACE",
 )  # fmt: skip
+JOINER = " + "  # between a verb and a preposition that it governs, as in depend + on
 CONTENT_TAGS = ("NOUN", "PROPN", "VERB", "ADJ", "ADV")
 TAGS = ("", *UNIVERSAL_TAGS)  # as cached words number them
 

@@ -18,7 +18,7 @@ lazy from dvindex.api.index import Index
 PADO_LAPATA = {
     "context": ("minimum", "medium", "maximum"),
     "value": ("plain", "length", "gram-rel"),
-    "similarity": ("cosine", "lin"),
+    "similarity": ("cosine", "lin-pmi"),
 }
 _DEFAULTS = asdict(Counting()) | asdict(Weighting()) | {"min_count": 0}
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}

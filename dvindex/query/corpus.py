@@ -6,10 +6,11 @@ from functools import partial
 from typing import TypedDict
 
 from dvindex.core.errors import UnknownWordError
-from dvindex.core.lookup import Entry, Lookup
-from dvindex.core.text import Word, normalise
+from dvindex.core.lookup import Entry, Lookup, Readings
+from dvindex.core.text import JOINER, Word, normalise
 from dvindex.query.session import Session
 from dvindex.store.subcorpus import subcorpus_filter
+from dvindex.store.tokens import tokens_of
 from dvindex.store.vocabulary import Vocabulary, corpus_tokens, subcorpus_sums
 
 
@@ -31,7 +32,9 @@ class Corpus(Lookup):
     vocabulary: Vocabulary
     scope: str = "true"  # the SQL condition that selects its rows
     keep_case: bool = False
+    has_edges: bool = True  # unlike the words of a counting
     _spelt: dict[str, list[Entry]] = field(default_factory=dict)
+    _phrases: dict[str, list[Entry]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, session: Session, where: tuple[str, ...]) -> Corpus:
@@ -47,14 +50,24 @@ class Corpus(Lookup):
             self._spelt[spelling] = _entries(self.vocabulary.spelt(spelling))
         return self._spelt[spelling]
 
-    def marked_spellings(self) -> Iterable[str]:
-        return (word for word, _, _ in self.vocabulary.marked())
+    def marked_like(self, spelling: str) -> Iterable[str]:
+        return (word for word, _, _ in self.vocabulary.alike(spelling))
 
     def commonest(self, n: int, prefix: str = "") -> list[Entry]:
         return _entries(self.vocabulary.commonest(n, normalise(prefix)))
 
-    def lemmas_of(self, form: str) -> Iterable[Word]:
-        return (Word(*lemma) for lemma in self.vocabulary.lemmas_of(form))
+    def lemmas_of(self, form: str) -> Iterable[tuple[Word, float]]:
+        return [(Word(lemma, pos), share) for lemma, pos, share in self.vocabulary.lemmas_of(form)]
+
+    def with_preposition(self, verb: str, preposition: str) -> list[Entry]:
+        if not self.has_edges:
+            return super().with_preposition(verb, preposition)
+        word, connection = Word(verb + JOINER + preposition, "VERB"), self.vocabulary.connection
+        if word not in self._phrases:
+            is_possible = preposition.count(" ") < 3 and self.vocabulary.commonest(1, verb)
+            tokens = tokens_of(connection, word, "VERB").count(connection, self.scope) if is_possible else 0
+            self._phrases[word] = [Entry(word, tokens)] if tokens else []
+        return self._phrases[word]
 
     def why_missing(self, word: Word) -> UnknownWordError | None:
         whole = Corpus(Vocabulary.of_corpus(self.vocabulary.connection))
@@ -64,9 +77,9 @@ class Corpus(Lookup):
             )
         return None
 
-    def choose(self, *typed: str, pos: str | None = None, quiet: bool = False) -> list[Entry]:
+    def readings(self, typed: str, pos: str | None = None) -> Readings:
         try:
-            return super().choose(*typed, pos=pos, quiet=quiet)
+            return super().readings(typed, pos)
         except UnknownWordError as error:
             _ = error.spellings  # now, while the index is open
             raise

@@ -77,10 +77,12 @@ def space_examples(
         stored.definition.parts[part],
         Vocabulary.of_counting(connection, stored.parts[part].counts_id),
     )
-    targets = Corpus(vocabulary, subcorpus_filter(connection, where, counting.where), counting.keep_case)
+    targets = Corpus(
+        vocabulary, subcorpus_filter(connection, where, counting.where), counting.keep_case, has_edges=False
+    )
     if basis is not None and not pos and targets.has(typed):
         # The commonest reading of a word such as *be* may have no row.
-        readings = [entry.word for entry in targets.ranked(typed)]
+        readings = [entry.word for entry in targets.readings(typed).candidates]
         with_paths = {tag for _, tag, _ in vocabulary.with_paths(readings[0])}
         if readings[0].pos not in with_paths:
             pos = next((reading.pos for reading in readings if reading.pos in with_paths), None)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from dvindex.store.connections import Connection, one, sql_text
 from dvindex.store.runs import TABLES
-from dvindex.store.vocabulary import word_sums
+from dvindex.store.vocabulary import type_sums, word_sums
 
 CHECKED_SENTENCES = 25_000  # at a time, since a recursive query cannot spill to disk
 
@@ -33,7 +33,9 @@ def check_corpus(connection: Connection) -> dict[str, int]:
     found = Counter(dict(connection.execute(sql_text("check")).fetchall()))
     for first, last in _batches(connection):
         found.update(dict(connection.execute(sql_text("check_words"), {"first": first, "last": last}).fetchall()))
-    return dict(found) | {"frequencies of words": _differences(connection, "word_sums", 0, word_sums("true"))}
+    for table, query in (("word_sums", word_sums("true")), ("type_sums", type_sums("true"))):
+        found["frequencies of words"] += _differences(connection, table, 0, query)
+    return dict(found)
 
 
 def check_counting(connection: Connection, counts_id: int, recount: Callable[[str], str]) -> dict[str, int]:

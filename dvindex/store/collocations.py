@@ -11,7 +11,8 @@ from dvindex.core.text import Word
 from dvindex.store.connections import Connection
 from dvindex.store.graphs import among
 from dvindex.store.hits import HitsWithin, token_hits
-from dvindex.store.vocabulary import Vocabulary, lemma_ids
+from dvindex.store.tokens import Tokens, lemma_ids, tokens_of
+from dvindex.store.vocabulary import Vocabulary
 
 
 class Heading(NamedTuple):
@@ -50,20 +51,24 @@ def sketch_labels(connection: Connection) -> list[str]:
     ]
 
 
-def _arcs(ids: Sequence[list[int]], headings: Sequence[Heading], scope: str) -> dict[str, str]:
-    """Steps that end in `arcs`: each edge of each word, seen from that word. A word is a list of lemma ids."""
-    every = [lemma_id for own in ids for lemma_id in own]
+def _arcs(words: Sequence[Tokens], headings: Sequence[Heading], scope: str) -> dict[str, str]:
+    """Steps that end in `arcs`: each edge of each word, seen from that word."""
+    every = [lemma_id for word in words for lemma_id in word.lemma_ids]
+    position = "if(e.upwards, position, position + l.canonical_head)"
+    chosen = "".join(f" AND (a.asked <> {i} OR {word.test(position)})" for i, word in enumerate(words) if word.only)
     # Thousands of rows are read much faster from one text than from a VALUES list.
     table = quoted(json.dumps([heading._asdict() for heading in headings]))
     shape = '[{"label": "TEXT", "upwards": "BOOL", "heading": "TEXT", "both_ways": "BOOL", "wanted": "BOOL"}]'
     return {
         "headings": f"SELECT unnest(from_json({table}, '{shape}'), recursive := true)",
-        "asked(asked, own)": values((number, lemma_id) for number, own in enumerate(ids) for lemma_id in own),
+        "asked(asked, own)": values(
+            (number, lemma_id) for number, word in enumerate(words) for lemma_id in word.lemma_ids
+        ),
         "touching": f"FROM dv_edges WHERE ({among('lemma_id', every)} OR {among('head_lemma_id', every)}) AND {scope}",
         "ends": """
             SELECT *, if(upwards, lemma_id, head_lemma_id) AS own, if(upwards, head_lemma_id, lemma_id) AS other
             FROM touching, (VALUES (false), (true)) AS directions(upwards)""",
-        "arcs": """
+        "arcs": f"""
             SELECT e.*, a.asked, h.heading, h.wanted, l.passive, l.canonical_head
             FROM ends AS e
             JOIN asked AS a USING (own)
@@ -71,7 +76,7 @@ def _arcs(ids: Sequence[list[int]], headings: Sequence[Heading], scope: str) -> 
             JOIN headings AS h ON h.label = l.canonical AND h.upwards = e.upwards
             LEFT JOIN asked AS itself ON itself.asked = a.asked AND itself.own = e.other
             -- In "dogs and dogs" both ends are the word, but there is one edge.
-            WHERE l.in_sketch AND NOT (h.both_ways AND e.upwards AND itself.own IS NOT NULL)""",
+            WHERE l.in_sketch AND NOT (h.both_ways AND e.upwards AND itself.own IS NOT NULL){chosen}""",
     }
 
 
@@ -79,8 +84,8 @@ def sketch_lines(
     vocabulary: Vocabulary, words: Sequence[Word], headings: Sequence[Heading], scope: str, ranking: Ranking
 ) -> list[Line]:
     """Each word's line for every pair that is among the best of either, the best first."""
-    ids = [lemma_ids(vocabulary.connection, word, word.pos) for word in words]
-    steps = _arcs(ids, headings, scope) | {
+    tokens = [tokens_of(vocabulary.connection, word, word.pos) for word in words]
+    steps = _arcs(tokens, headings, scope) | {
         "by_document": """
             SELECT asked, heading, wanted, other, document_id, count(*) AS k, count_if(passive) AS passive
             FROM arcs GROUP BY ALL""",
@@ -122,10 +127,10 @@ def line_hits(connection: Connection, word: Word, headings: Sequence[Heading], c
     others = "true" if collocate is None else among("other", lemma_ids(connection, collocate, collocate.pos))
     ends = "if(upwards, [position, position + canonical_head], [position + canonical_head, position])"
     result = f"SELECT sentence_id, document_id, {ends} AS positions FROM arcs WHERE wanted AND {others}"
-    ids, wanted = [lemma_ids(connection, word, word.pos)], [heading for heading in headings if heading.wanted]
-    return lambda scope: chain(_arcs(ids, wanted, scope), result)
+    tokens, wanted = [tokens_of(connection, word, word.pos)], [heading for heading in headings if heading.wanted]
+    return lambda scope: chain(_arcs(tokens, wanted, scope), result)
 
 
 def word_hits(connection: Connection, word: Word) -> HitsWithin:
-    own = among("lemma_id", lemma_ids(connection, word, word.pos))
-    return lambda scope: token_hits(f"FROM dv_words WHERE {own} AND {scope}")
+    tokens = tokens_of(connection, word, word.pos)
+    return lambda scope: token_hits(tokens.query(scope))

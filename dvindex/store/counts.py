@@ -6,7 +6,7 @@ lazy import pyarrow as pa
 
 from dvindex.store.connections import Connection, one, registered
 from dvindex.store.runs import TABLES, summed
-from dvindex.store.vocabulary import INFLECTED
+from dvindex.store.vocabulary import inflected_forms
 lazy from dvindex.store.tables import fetch
 
 
@@ -50,7 +50,7 @@ def labelled(connection: Connection, columns: pa.Table) -> pa.Table:
         return fetch(connection, query)
 
 
-def inflected_forms(connection: Connection, words: pa.Array) -> pa.Table:
-    """`spelling`, `lemma` and `pos` of the forms of these normalised lemmas, in order."""
+def forms_of(connection: Connection, words: pa.Array) -> pa.Table:
+    """The `inflected_forms` of these normalised lemmas."""
     with registered(connection, dv_chosen=pa.table({"word": words})):
-        return fetch(connection, f"{INFLECTED} AND word IN (SELECT word FROM dv_chosen) ORDER BY ALL")
+        return fetch(connection, inflected_forms("true", "word IN (SELECT word FROM dv_chosen)"))

@@ -14,6 +14,7 @@ TABLES = {
     "basis_sums": (("relation", "context"), ("count",)),
     "relation_sums": (("relation",), ("count",)),
     "word_sums": (("lemma_id",), ("tokens", "edges")),
+    "type_sums": (("type_id",), ("tokens",)),
 }
 _FAN_IN = 8
 _SMALL_RUN = 1 << 15

@@ -19,7 +19,7 @@ MIGRATED_SENTENCES = 50_000  # at a time
 APPENDED = {
     **dict.fromkeys(("sentences", "words", "more_edges"), "sentence_id"),
     "documents": "document_id",
-    **dict.fromkeys(("cells", "target_sums", "basis_sums", "relation_sums", "word_sums"), "run"),
+    **dict.fromkeys(("cells", "target_sums", "basis_sums", "relation_sums", "word_sums", "type_sums"), "run"),
 }
 
 

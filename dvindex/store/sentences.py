@@ -42,6 +42,8 @@ def store_batches(transaction: Transaction, batches: Sequence[Batch], first_sent
         transaction.make_way()
         insert(connection, f"all_{name}", pa.concat_tables(part.pop(name) for part in parts))
     lemma, *counts = map(to_numpy, pa.concat_tables(part["sums"] for part in parts).columns)
+    tokens = sum_by(used, counts[0], len(lemma_of))
+    append_run(connection, "type_sums", 0, pa.table({"type_id": np.flatnonzero(tokens), "tokens": tokens[tokens > 0]}))
     tokens, edges = (sum_by(lemma, count, lemma_of.max() + 1) for count in counts)
     lemma = np.flatnonzero(tokens)
     append_run(

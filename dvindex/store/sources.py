@@ -8,7 +8,7 @@ lazy import pyarrow as pa
 
 from dvindex.store.connections import Connection, one, records, registered
 from dvindex.store.runs import insert_run
-from dvindex.store.vocabulary import word_sums
+from dvindex.store.vocabulary import type_sums, word_sums
 lazy from dvindex.store.ledger import Source
 
 _OF_SOURCES = "source_id IN (SELECT unnest($ids))"
@@ -71,6 +71,7 @@ def delete_sources(connection: Connection, sources: Sequence[Source]) -> None:
     theirs = f"sentence_id >= {first} AND sentence_id < {stop} AND document_id IN ({documents})"
     negated = f"SELECT lemma_id, -tokens AS tokens, -edges AS edges FROM ({word_sums(theirs)}) ORDER BY lemma_id"
     insert_run(connection, "word_sums", 0, negated)
+    insert_run(connection, "type_sums", 0, f"SELECT type_id, -tokens AS tokens FROM ({type_sums(theirs)}) ORDER BY 1")
     for table in ("dv_all_words", "dv_all_more_edges", "dv_all_sentences"):
         connection.execute(f"DELETE FROM {table} WHERE {theirs}")
     for table in ("dv_all_documents", "dv_rejects"):

@@ -8,9 +8,33 @@ lazy from dvindex.core.arrays import Array
 
 type Entry = tuple[str, str, int]  # word, part of speech, tokens
 
-# The forms that differ from their lemma, each with that lemma and its part of speech in either graph.
-INFLECTED = """
-    SELECT DISTINCT spelling, lemma, unnest([pos, canonical_pos]) AS pos FROM dv_types WHERE spelling <> word"""
+# `loosen` in SQL, or looser.
+_LOOSE = "strip_accents(translate(replace(lower({}), 'ß', 'ss'), 'ıς’#|\u0640\u00ad', 'iσ' || chr(39)))"
+
+
+def inflected_forms(forms: str, lemmas: str = "true") -> str:
+    """A query for each `spelling` that differs from its `lemma`, with that one's `pos` and the `share` of it spelt so.
+
+    The conditions select by `spelling`, and by the lemma's `word`.
+    """
+    return f"""
+        WITH chosen AS (
+            SELECT spelling, l.word, l.pos, sum(tokens) AS tokens, min(l.lemma) AS lemma
+            FROM (SELECT type_id, spelling, lemma_id FROM dv_types WHERE {forms})
+            JOIN (FROM dv_lemmas WHERE {lemmas}) AS l USING (lemma_id) JOIN dv_type_sums USING (type_id)
+            WHERE spelling <> l.word GROUP BY ALL HAVING sum(tokens) > 0
+        )
+        SELECT spelling, lemma, pos, tokens / total AS share
+        FROM chosen JOIN (
+            SELECT word, pos, sum(tokens) AS total
+            FROM (FROM dv_lemmas SEMI JOIN chosen USING (word, pos)) JOIN dv_word_sums USING (lemma_id) GROUP BY ALL
+        ) USING (word, pos)
+        ORDER BY ALL"""
+
+
+def type_sums(scope: str) -> str:
+    """A query for what dv_type_sums holds, within the rows that a condition selects."""
+    return f"SELECT type_id, count(*) AS tokens FROM dv_words WHERE {scope} AND lemma_id <> 0 GROUP BY type_id"
 
 
 def word_sums(scope: str) -> str:
@@ -59,23 +83,20 @@ class Vocabulary:
     def commonest(self, n: int, prefix: str = "") -> list[Entry]:
         return self._entries(f"starts_with(word, {quoted(prefix)})", min(n, 2**31))
 
-    def marked(self) -> list[Entry]:
-        """The words that `loosen` may change."""
-        return self._entries("regexp_matches(word, '[^ -~]|[#|A-Z]')")
+    def alike(self, word: str) -> list[Entry]:
+        """At least the words with marks or capitals that `loosen` makes equal to this one."""
+        is_marked = "regexp_matches(word, '[^ -~]|[#|A-Z]')"
+        return self._entries(f"{is_marked} AND {_LOOSE.format('word')} = {_LOOSE.format(quoted(word))}")
 
     def with_paths(self, word: str) -> list[Entry]:
         """For a counting: the word in those parts of speech in which it has a row."""
         return self._entries(f"word = {quoted(word)}", having="sum(count) > 0")
 
-    def lemmas_of(self, spelling: str) -> list[tuple[str, str]]:
-        query = f"SELECT lemma, pos FROM ({INFLECTED} AND spelling = {quoted(spelling)}) ORDER BY ALL"
-        return self.connection.execute(query).fetchall()
-
-
-def lemma_ids(connection: Connection, word: str, pos: str | None) -> list[int]:
-    """A word's ids, one for each letter case in which files give its lemma."""
-    query = f"SELECT list(lemma_id) FROM dv_lemmas WHERE word = {quoted(word)} AND pos = coalesce({quoted(pos)}, pos)"
-    return one(connection, query) or []
+    def lemmas_of(self, spelling: str) -> list[tuple[str, str, float]]:
+        is_form = f"spelling = {quoted(spelling)}"
+        if not one(self.connection, f"SELECT 1 FROM dv_types WHERE {is_form} AND spelling <> word LIMIT 1"):
+            return []  # which is usual, and much quicker to find out
+        return [row[1:] for row in self.connection.execute(inflected_forms(is_form)).fetchall()]
 
 
 def corpus_tokens(connection: Connection, scope: str = "true") -> int:

@@ -24,7 +24,7 @@ _NEIGHBOURS, _LANDMARKS = 20, 10_000
 def prepared_rows(counts: Connection, corpus: Connection, space: StoredSpace, threads: int) -> PreparedRows:
     """The two connections differ for a temporary space."""
     matrix, weighting = weighted_matrix(counts, space, threads), space.definition.weighting
-    forms = Forms.of(stored.inflected_forms(corpus, normalised(matrix.words.spellings.to_arrow())))
+    forms = Forms.of(stored.forms_of(corpus, normalised(matrix.words.spellings.to_arrow())))
     if not weighting.svd:
         return PreparedRows(
             matrix, forms, np.zeros((len(matrix.words), 0), np.float32), *_sizes(matrix, weighting, threads)
@@ -33,23 +33,25 @@ def prepared_rows(counts: Connection, corpus: Connection, space: StoredSpace, th
     norms = np.sqrt(np.einsum("ij,ij->i", dense, dense, dtype=np.float64))
     if weighting.similarity == LocalCosine.name:
         norms *= np.sqrt(_crowding(dense, norms, matrix.words.tokens))
-    return PreparedRows(matrix, forms, dense, np.ones(len(norms)), norms, norms, norms > 0)
+    return PreparedRows(matrix, forms, dense, np.zeros(0), np.ones(len(norms)), norms, norms, norms > 0)
 
 
-def _sizes(matrix: WeightedMatrix, weighting: Weighting, threads: int) -> tuple[Array, Array, Array, Array]:
+def _sizes(matrix: WeightedMatrix, weighting: Weighting, threads: int) -> tuple[Array, Array, Array, Array, Array]:
     similarity, lengths = SIMILARITIES[weighting.similarity](len(matrix.columns)), np.diff(matrix.indptr)
     (factors, as_x, as_y), filled = np.empty((3, len(lengths))), np.zeros(len(lengths), bool)
+    reweighted = similarity.reweighted(matrix.values, matrix.indices, matrix.indptr)
+    weights = matrix.values if reweighted is None else reweighted
 
     def measure(part: slice) -> None:
         size = part.stop - part.start
         row = np.repeat(np.arange(size), lengths[part])
-        values = similarity.prepare(matrix.values[matrix.indptr[part.start] : matrix.indptr[part.stop]])
+        values = similarity.prepare(weights[matrix.indptr[part.start] : matrix.indptr[part.stop]])
         factors[part] = similarity.factors(values, row, size)
         as_x[part], as_y[part] = similarity.sizes(values * np.repeat(factors[part], lengths[part]), row, size)
         filled[part][row.compress(values != 0)] = True
 
     list(in_parallel(measure, slices(lengths, 1 << 17), threads))
-    return factors, as_x, as_y, filled
+    return np.zeros(0) if reweighted is None else reweighted, factors, as_x, as_y, filled
 
 
 def _crowding(dense: Array, norms: Array, tokens: Array) -> Array:

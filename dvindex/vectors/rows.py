@@ -45,7 +45,12 @@ class PreparedRows:
     matrix: WeightedMatrix
     forms: Forms
     dense: Array  # the vectors after SVD; without one it has no columns
+    reweighted: Array  # what the similarity takes in place of the matrix's values; for most it is empty
     factors: Array  # by which the similarity scales each row
     as_x: Array  # each row's size, as the word asked about and as a candidate
     as_y: Array
     filled: Array  # which rows are not all zero
+
+    @property
+    def values(self) -> Array:
+        return self.reweighted if len(self.reweighted) else self.matrix.values

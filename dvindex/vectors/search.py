@@ -100,7 +100,7 @@ class SparseSearch(Search):
 
     def row(self, x: int) -> tuple[Array, Array]:
         cells = self.matrix.cells(x)
-        values = self.measure.prepare(self.matrix.values[cells]) * self.rows.factors[x]
+        values = self.measure.prepare(self.rows.values[cells]) * self.rows.factors[x]
         return self.matrix.indices[cells][values != 0], values[values != 0]
 
     def _terms(self, x: int, y: int) -> tuple[Array, Array]:
@@ -133,14 +133,14 @@ class SparseSearch(Search):
             shared = np.flatnonzero(is_own.take(matrix.indices[cells]))
             bounds = np.searchsorted(shared, matrix.indptr[part.start : part.stop + 1] - cells.start)
             row = np.repeat(np.arange(part.stop - part.start), np.diff(bounds))
-            others = self.measure.prepare(matrix.values[cells].take(shared)) * self.rows.factors[part].take(row)
+            others = self.measure.prepare(self.rows.values[cells].take(shared)) * self.rows.factors[part].take(row)
             terms = self.measure.term(own.take(matrix.indices[cells].take(shared)), others)
             sums[part] = np.bincount(row, terms * (others != 0), part.stop - part.start)
         return sums
 
     @cached_property
     def by_column(self) -> scipy.sparse.csc_array:
-        values = self.measure.prepare(self.matrix.values) * np.repeat(self.rows.factors, np.diff(self.matrix.indptr))
+        values = self.measure.prepare(self.rows.values) * np.repeat(self.rows.factors, np.diff(self.matrix.indptr))
         by_column = scipy.sparse.csc_array(self.matrix.sparse(values))
         by_column.eliminate_zeros()
         return by_column

@@ -1,6 +1,7 @@
 """A space's words, as arrays that a cache can map without reading them, and without Arrow."""
 
 import bisect
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,7 @@ lazy import pyarrow.compute as pc
 from dvindex.core.arrays import Array
 from dvindex.core.errors import UnknownWordError, parameter
 from dvindex.core.lookup import Entry, Lookup
-from dvindex.core.text import TAGS, Word
+from dvindex.core.text import TAGS, Word, loosen
 lazy from dvindex.core.columns import flat, strings, to_numpy
 
 _LOOSENED_BYTES = np.array([byte > 127 or chr(byte) in "#|" or chr(byte).isupper() for byte in range(256)])
@@ -82,10 +83,16 @@ class Forms:
     spellings: Strings
     lemmas: Strings
     tags: Array
+    shares: Array  # of the lemma's tokens
 
     @classmethod
     def of(cls, forms: pa.Table) -> Forms:
-        return cls(Strings.of(forms["spelling"]), Strings.of(forms["lemma"]), _tag_numbers(forms["pos"]))
+        return cls(
+            Strings.of(forms["spelling"]),
+            Strings.of(forms["lemma"]),
+            _tag_numbers(forms["pos"]),
+            to_numpy(forms["share"]),
+        )
 
 
 def _tag_numbers(tags: pa.ChunkedArray) -> Array:
@@ -117,10 +124,16 @@ class Lexicon(Lookup):
     def spelt(self, spelling: str) -> list[Entry]:
         return list(map(self._entry, self.words.spellings.places(spelling)))
 
-    def marked_spellings(self) -> Iterable[str]:
-        spellings = self.words.spellings
+    @cached_property
+    def _marked(self) -> dict[str, list[str]]:
+        spellings, found = self.words.spellings, defaultdict(list)
         odd = np.flatnonzero(_LOOSENED_BYTES[spellings.utf8])
-        return (spellings[row] for row in np.unique(np.searchsorted(spellings.bounds, odd, "right") - 1).tolist())
+        for row in np.unique(np.searchsorted(spellings.bounds, odd, "right") - 1).tolist():
+            found[loosen(spellings[row])].append(spellings[row])
+        return found
+
+    def marked_like(self, spelling: str) -> Iterable[str]:
+        return self._marked.get(loosen(spelling), ())
 
     @cached_property
     def _by_frequency(self) -> Array:
@@ -129,9 +142,9 @@ class Lexicon(Lookup):
     def commonest(self, n: int) -> list[Entry]:
         return list(map(self._entry, self._by_frequency[:n].tolist()))
 
-    def lemmas_of(self, form: str) -> Iterable[Word]:
+    def lemmas_of(self, form: str) -> Iterable[tuple[Word, float]]:
         forms = self.forms
-        return (Word(forms.lemmas[place], TAGS[forms.tags[place]]) for place in forms.spellings.places(form))
+        return ((Word(forms.lemmas[i], TAGS[forms.tags[i]]), forms.shares[i]) for i in forms.spellings.places(form))
 
     def why_missing(self, word: Word) -> UnknownWordError | None:
         if self.all_words is None:

@@ -11,7 +11,7 @@ from dvindex.api.index import Index
 from dvindex.core.errors import DvindexError
 from dvindex.web.visit import Row, Visit
 
-SECONDS = 8.0  # less than an ingest waits for the index
+SECONDS = 8.0
 SHOWN_ROWS = 1_000
 DOWNLOADED_ROWS = 100_000
 _WORKER = Path(__file__).with_name("console_worker.py")

@@ -30,7 +30,7 @@ def listen(port: int) -> socket.socket:
 
 
 def warm(site: Site) -> None:
-    """Ask what a first visitor would. Other spaces wait, since building one locks out writers."""
+    """Ask what a first visitor would."""
     index = site.index
     # The pages themselves explain an empty index or space.
     with collected_notes(), suppress(DvindexError), index.database.reading():

@@ -37,6 +37,7 @@ def held_by_another_process(index, read_only):
 
 
 def test_a_plain_client_reads_every_view_after_attach(index):
+    index.add_space("lin")
     index.compact()
     with duckdb.connect() as connection:
         connection.execute(f"ATTACH '{index.path}' AS other (READ_ONLY); CREATE TABLE dv_cells AS SELECT 1")

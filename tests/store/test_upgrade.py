@@ -26,6 +26,8 @@ FILES = {
     "graph.txt": "[(dogs.n)(chase.v)(cats.n)]\n[[0 1 0 (Sp)][1 2 0 (Op)][0 2 0 (AN)]]\n[0]\n",
 }
 SPACES = {
+    "paper": {"preset": "pado-lapata"},
+    "changed": {"preset": "pado-lapata", "similarity": "lin", "dimensions": 5},
     "news": {"preset": "lin", "where": "genre=news"},
     "own": {"templates": ["*:*:*", "*:*:*,*:*:*"], "value": "length", "targets": "form"},
     "joined": {"context": "direct", "beside": [{"context": "window:2"}], "split_particles": True},

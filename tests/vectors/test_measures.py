@@ -21,7 +21,7 @@ from dvindex.vectors.build import _sizes
 from dvindex.vectors.rows import PreparedRows, WeightedMatrix
 from dvindex.vectors.search import SparseSearch
 
-SPARSE = [name for name, kind in SIMILARITIES.items() if kind.sparse]
+SPARSE = [name for name, kind in SIMILARITIES.items() if kind.sparse and name != "lin-pmi"]
 
 
 @pytest.fixture(scope="module")
@@ -247,3 +247,15 @@ def test_a_matrix_summed_in_many_rounds_is_the_same(write, new_index, monkeypatc
     monkeypatch.setattr("dvindex.vectors.weighting.CHUNK_CELLS", 100)
     monkeypatch.setattr("dvindex.vectors.weighting.MERGE_CELLS", 150)
     assert whole.values.nnz > 150 and (index.space().matrix().values != whole.values).nnz == 0
+
+
+def test_lin_pmi_is_lins_measure_over_the_information_in_the_weighted_matrix(index):
+    space = index.space("s", association="g2", dimensions=8, similarity="lin-pmi")
+    matrix = space.matrix()
+    weights = matrix.values.toarray()
+    with np.errstate(all="ignore"):
+        pmi = np.log(weights * weights.sum() / np.outer(weights.sum(axis=1), weights.sum(axis=0)))
+    x, *others = np.where(pmi > 0, pmi, 0)[:12]
+    expected = [((x + y) * (x * y > 0)).sum() / (x + y).sum() for y in others]
+    assert [space.similarity(matrix.rows[0], word) for word in matrix.rows[1:12]] == pytest.approx(expected)
+    assert any(expected)
