@@ -25,7 +25,7 @@ class Run(NamedTuple):
 def run(*command):
     """A new process's wall time, peak memory and CPU time."""
     began = time.perf_counter()
-    process = subprocess.Popen([str(each) for each in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
@@ -45,8 +45,8 @@ def median(function, times=5):
 
 def fresh(path):
     shutil.rmtree(f"{path}.cache", ignore_errors=True)
-    for each in (path, f"{path}.wal"):
-        Path(each).unlink(missing_ok=True)
+    for file in (path, f"{path}.wal"):
+        Path(file).unlink(missing_ok=True)
     return path
 
 
@@ -56,14 +56,15 @@ def amount(value, unit):
     return f"{value:.3g} {unit}" if value < 1000 else f"{value:,.0f} {unit}"
 
 
-def report(job, ours, reference=None, against="", *, at_most=None, at_least=None, unit="s"):
-    """With `at_least` the ratio is a speed-up; otherwise it is our cost over the reference's."""
+def report(job, ours, reference=None, against="", *, at_most=None, at_least=None, speed_up=False, unit="s"):
+    """The ratio is our cost over the reference's, or with `speed_up` its inverse."""
+    speed_up = speed_up or at_least
     cells = [job, amount(ours, unit), "", "", "", ""]
     if reference:
-        ratio = reference / ours if at_least else ours / reference
+        ratio = reference / ours if speed_up else ours / reference
         cells[2:4] = (
             f"{against}: {amount(reference, unit)}",
-            f"{ratio:.3g}× {'as fast' if at_least else 'of it'}",
+            f"{ratio:.3g}× {'as fast' if speed_up else 'of it'}",
         )
         if at_least or at_most:
             met = ratio >= at_least if at_least else ratio <= at_most
@@ -78,6 +79,7 @@ class Bench:
     work: Path
     mangoes: Path | None
     gensim: Path | None
+    release: Path | None
 
     def derived(self, name, files):
         """A folder of (name, bytes) pairs, made once."""

@@ -29,8 +29,8 @@ AD_HOC = {
     "a count by part of speech": "SELECT pos, count(*) FROM tokens GROUP BY ALL",
     "the word list": "FROM words ORDER BY tokens DESC LIMIT 1000",
     "a lemma's forms": "SELECT lower(form), count(*) FROM tokens WHERE lemma = 'write' GROUP BY ALL",
-    "the commonest relations": "SELECT relation, "
-    "count(*) AS n FROM canonical_edges GROUP BY ALL ORDER BY n DESC LIMIT 30",
+    "the commonest relations": """
+        SELECT relation, count(*) AS n FROM canonical_edges GROUP BY ALL ORDER BY n DESC LIMIT 30""",
 }
 
 
@@ -79,6 +79,8 @@ def appended(bench):
 
 
 def storage(bench):
+    if not bench.release:
+        return
     programs = {DVINDEX: bench.work / "ours.duckdb", bench.release: bench.work / "release.duckdb"}
     rounds = [[from_files(program, index, bench.plain) for program, index in programs.items()] for _ in range(2)]
     ours, theirs = (min(runs, key=lambda own: sum(step.seconds for step in own)) for runs in zip(*rounds, strict=True))
@@ -103,6 +105,19 @@ def storage(bench):
     steady_and_updated(bench, index, "20M", appended(bench))
     firsts = (after_updates(program, path, appended(bench), "similar")[0] for program, path in programs.items())
     report("the first `similar` after an append", *firsts, "0.1.0")
+
+
+def main_job(bench):
+    if not bench.release:
+        return
+
+    def job(program):
+        index = fresh(bench.work / "job.duckdb")
+        ingest = run(program, "ingest", index, bench.plain, "--preset", "pado-lapata")
+        return ingest.seconds + run(program, "export", index, bench.work / "matrix.npz").seconds
+
+    rounds = [(job(DVINDEX), job(bench.release)) for _ in range(2)]
+    report("`ingest --preset pado-lapata` and `export`", *map(min, zip(*rounds, strict=True)), "0.1.0")
 
 
 def large_storage(bench):

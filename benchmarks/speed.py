@@ -6,6 +6,7 @@ from pathlib import Path
 import asking
 import browsing
 import building
+import releases
 import updating
 from bench import Bench
 
@@ -17,6 +18,9 @@ SECTIONS = {
     "presets": building.all_presets,
     "updates": updating.updates,
     "ageing": updating.ageing,
+    "main-release": releases.main_job,
+    "storage": releases.storage,
+    "large-storage": releases.large_storage,
     "commands": asking.commands,
     "views": asking.views,
     "python": asking.in_process,
@@ -31,9 +35,11 @@ if __name__ == "__main__":
     parser.add_argument("work", type=Path, help="a folder for 15 GB of derived files")
     parser.add_argument("--mangoes", type=Path, help="the Python of an environment that has Mangoes")
     parser.add_argument("--gensim", type=Path, help="the Python of an environment that has gensim")
+    parser.add_argument("--release", type=Path, help="the dvindex program of an environment that has release 0.1.0")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     arguments = parser.parse_args()
-    bench = Bench(arguments.corpus, arguments.wide, arguments.work.resolve(), arguments.mangoes, arguments.gensim)
+    peers = arguments.mangoes, arguments.gensim, arguments.release
+    bench = Bench(arguments.corpus, arguments.wide, arguments.work.resolve(), *peers)
     print("| job | dvindex | against | ratio | target | |\n|---|---|---|---|---|---|")
     for section in arguments.only:
         SECTIONS[section](bench)

@@ -64,7 +64,7 @@ def tally(*parts: Sequence[Array]) -> list[Array]:
     columns = range(len(parts[0]))
     lowest = min(int(part[-1].min(initial=0)) for part in parts)
     highest = [max(int(part[i].max(initial=0)) for part in parts) for i in columns]
-    *widths, weight_width = (each.bit_length() for each in (*highest[:-1], highest[-1] - lowest))
+    *widths, weight_width = (bound.bit_length() for bound in (*highest[:-1], highest[-1] - lowest))
     if sum(widths) + weight_width > 62:
         *keys, weights = (np.concatenate([part[i] for part in parts]) for i in columns)
         order = np.lexsort(keys[::-1])

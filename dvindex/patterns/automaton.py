@@ -27,7 +27,7 @@ class Program:
     def __init__(self, templates: tuple[Template, ...], value: str) -> None:
         self.templates, self.value = templates, value
         self.scale = template_scale(templates, value)
-        self.last_steps = sum(1 << self.bit(number, len(each.steps) - 1) for number, each in enumerate(templates))
+        self.last_steps = sum(1 << self.bit(number, len(path.steps) - 1) for number, path in enumerate(templates))
         self._patterns: dict[str, dict[str, int]] = {"before": {}, "after": {}, DOWN: {}, UP: {}}
         for number, template in enumerate(templates):
             for depth, step in enumerate(template.steps):
@@ -95,7 +95,7 @@ class Automaton:
         self.next = np.array(table, np.int32).reshape(len(table), len(symbols))
         self.goes_on = np.asarray((self.next >= 0).any(axis=1))
         self.winners = [
-            max(program.completed(state.steps), key=lambda each: each.weight, default=None) for state in self.states
+            max(program.completed(state.steps), key=lambda path: path.weight, default=None) for state in self.states
         ]
         self.values = self.values_under(program)
 
