@@ -1,10 +1,12 @@
 """Sending a command's result to a file, which PowerShell's `>` would save in another encoding."""
 
+import io
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
+lazy import shutil
 lazy import tempfile
 
 from dvindex.core.errors import DvindexError, FindingsError, notes
@@ -37,7 +39,7 @@ def printing_to(file: Path, arguments: Mapping[str, Any]) -> Iterator[None]:
     check_outputs(file, needed=needed)
     findings = None
     # It has no name meanwhile, so that an ingest of its folder does not meet it.
-    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="", dir=file.parent) as printed:
+    with tempfile.TemporaryFile(dir=file.parent) as held, io.TextIOWrapper(held, "utf-8", newline="") as printed:
         try:
             with redirect_stdout(printed):
                 yield
@@ -45,7 +47,7 @@ def printing_to(file: Path, arguments: Mapping[str, Any]) -> Iterator[None]:
             findings = error
         printed.seek(0)
         with replacing(file, needed=needed) as (draft,), draft.open("wb") as copy:
-            copy.writelines(printed.buffer)
+            shutil.copyfileobj(held, copy)
     notes.info(f"Wrote {file}.")
     if findings:
         raise findings
