@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dvindex.core.errors import BusyError, DvindexError, InputError, UnknownWordError, UsageError
+from dvindex.core.errors import BusyError, DvindexError, InputError, PatternError, UnknownWordError, UsageError
 from dvindex.core.files import StrPath
 from dvindex.core.text import Word
 from dvindex.core.version import VERSION as __version__
@@ -14,6 +14,7 @@ __all__ = [
     "DvindexError",
     "Index",
     "InputError",
+    "PatternError",
     "Space",
     "UnknownWordError",
     "UsageError",

@@ -33,6 +33,9 @@ lazy from dvindex.ingest.upkeep import Check, Sizes, check_index, compact_index
 lazy from dvindex.query.concordance import Page, SentenceGraph, sentence_graph
 lazy from dvindex.query.corpus import Corpus, WordRow
 lazy from dvindex.query.examples import Paging, corpus_examples, space_examples
+lazy from dvindex.query.frequency import Table, frequency, frequency_sql, table_keys
+lazy from dvindex.query.matches import Matches
+lazy from dvindex.query.search import search, search_sql
 lazy from dvindex.query.sketch import SketchRow, noise_floor, sketch
 lazy from dvindex.store.collocations import Ranking
 lazy from dvindex.store.user_sql import run_query
@@ -42,6 +45,8 @@ lazy from dvindex.vectors.search import Vectors
 lazy from dvindex.vectors.shift import ShiftRow, shifted_words
 
 type Where = str | Iterable[str] | None
+type Keys = str | Iterable[str] | None
+type Having = Mapping[str, object] | None
 type Row = dict[str, Any]  # one whose columns are those of a view, or of the user's own table
 
 
@@ -303,6 +308,66 @@ class Index:
                 return space_examples(session, space, word, pos, context, conditions(where), paging)
             corpus = Corpus.of(session, conditions(where))
             return corpus_examples(corpus, corpus.choose(word, pos=pos)[0].word, context, relation, paging)
+
+    def search(
+        self,
+        pattern: str | None = None,
+        n: int | None = 20,
+        *,
+        graph: str | None = None,
+        where: Where = None,
+        having: Having = None,
+        offset: int = 0,
+        sample: int | None = None,
+        seed: int = 0,
+    ) -> Page:
+        """The hits of a tree, a sequence or a phrase. `having` takes a row of `frequency`, or some keys of one."""
+        paging = Paging(n, offset, sample, seed)
+        with self._sessions.open() as session:
+            return search(Matches.of(session, pattern, graph, conditions(where), having), paging)
+
+    def search_sql(
+        self, pattern: str | None = None, *, graph: str | None = None, where: Where = None, having: Having = None
+    ) -> str:
+        """The query that a search compiles to."""
+        with self._sessions.open() as session:
+            return search_sql(Matches.of(session, pattern, graph, conditions(where), having))
+
+    def frequency(
+        self,
+        pattern: str | None = None,
+        by: Keys = None,
+        n: int | None = None,
+        *,
+        association: str | None = None,
+        min_frequency: int = 0,
+        graph: str | None = None,
+        where: Where = None,
+        having: Having = None,
+    ) -> Table:
+        """A pattern's hits, grouped by keys such as "V.lemma,genre". Without a pattern or keys, the word list."""
+        check_count(n)
+        keys = table_keys(pattern, by)
+        with self._sessions.open() as session:
+            matches = Matches.of(session, pattern, graph, conditions(where), having, keys)
+            return frequency(matches, keys, n, association, min_frequency)
+
+    def frequency_sql(
+        self,
+        pattern: str | None = None,
+        by: Keys = None,
+        *,
+        association: str | None = None,
+        graph: str | None = None,
+        where: Where = None,
+        having: Having = None,
+    ) -> str:
+        """The query for a whole frequency table."""
+        keys = table_keys(pattern, by)
+        with self._sessions.open() as session:
+            return frequency_sql(
+                Matches.of(session, pattern, graph, conditions(where), having, keys), keys, association
+            )
 
     def sentence(self, sentence_id: int) -> SentenceGraph:
         """A sentence's `text`, `source` and `meta`, with its `tokens`, `edges` and `canonical_edges`."""

@@ -9,12 +9,16 @@ from dvindex.cli.options import Count, OpenIndex, Pos, Where, WordArgument, one_
 from dvindex.cli.output import Output, printable, width
 from dvindex.core.errors import notes
 from dvindex.core.measures import sketch_measures
-lazy from dvindex.query.concordance import Example
+lazy from dvindex.query.concordance import Example, Page
 lazy from dvindex.query.sketch import SketchRow, main_headings
 
 Relation = Annotated[
     str | None, Option(metavar="HEADING", help='A sketch heading, such as "object of", or a canonical label.')
 ]
+Everything = Annotated[bool, Option("--all", help="Every hit.")]
+Offset = Annotated[int, Option(min=0, metavar="N", help="Skip so many hits.")]
+Sample = Annotated[int | None, Option(min=0, metavar="N", help="Draw so many hits at random.")]
+Seed = Annotated[int, Option(min=0, help="For --sample.")]
 _HEADINGS_SHOWN = 16
 _SIDE = 48
 
@@ -75,10 +79,10 @@ def examples(
     relation: Relation = None,
     space: Annotated[str | None, Option(metavar="NAME", help="Show the paths behind this space's cell.")] = None,
     n: Count = 20,
-    everything: Annotated[bool, Option("--all", help="Every hit.")] = False,
-    offset: Annotated[int, Option(min=0, metavar="N", help="Skip so many hits.")] = 0,
-    sample: Annotated[int | None, Option(min=0, metavar="N", help="Draw so many hits at random.")] = None,
-    seed: Annotated[int, Option(min=0, help="For --sample.")] = 0,
+    everything: Everything = False,
+    offset: Offset = 0,
+    sample: Sample = None,
+    seed: Seed = 0,
     where: Where = None,
     pos: Pos = None,
 ) -> None:
@@ -91,6 +95,10 @@ def examples(
         word, context, None if everything else n,
         relation=relation, space=space, pos=pos, where=where, offset=offset, sample=sample, seed=seed,
     )  # fmt: skip
+    show_hits(page, output, offset, sample)
+
+
+def show_hits(page: Page, output: Output, offset: int, sample: int | None) -> None:
     if page.total is None or offset + len(page) < page.total:
         onward = "" if sample else f" --offset {offset + len(page)} goes on, and --all shows every one."
         notes.info(f"{len(page):,} of {'more' if page.total is None else format(page.total, ',')} hits.{onward}")

@@ -8,6 +8,7 @@ import shlex
 import sys
 from collections.abc import Callable, Collection, Sequence
 from types import ModuleType
+from unicodedata import combining, east_asian_width
 
 # Unicode keeps these three code points out of all text, for marks such as ours.
 _MARKED = re.compile("\ufdd0(\\w+)(?:\ufdd1(.*?))?\ufdd2", re.DOTALL)
@@ -72,6 +73,27 @@ class UsageError(DvindexError):
 
 class FindingsError(DvindexError):
     """The work ran to its end, and its result lists faults."""
+
+
+class PatternError(DvindexError):
+    """A fault at one place in a search pattern. `line` and `column` count from 1."""
+
+    def __init__(self, cause: str, pattern: str, offset: int) -> None:
+        super().__init__(cause, pattern, offset)
+        self.cause, self.pattern = cause, pattern
+        self.line, self.column = pattern.count("\n", 0, offset) + 1, offset - pattern.rfind("\n", 0, offset)
+
+    @property
+    def message(self) -> str:
+        start = max(self.column - 1 - 80, 0)
+        shown = re.sub(r"\s", " ", self.pattern.split("\n")[self.line - 1])[start : start + 110]
+        before = shown[: self.column - 1 - start]
+        indent = sum(0 if combining(letter) else 1 + (east_asian_width(letter) in "WF") for letter in before)
+        return f"In the pattern, line {self.line}, column {self.column}:\n  {shown}\n  {' ' * indent}^\n{self.cause}"
+
+
+class PatternSyntaxError(PatternError, UsageError):
+    """The pattern is wrong for any index."""
 
 
 class InputError(DvindexError):

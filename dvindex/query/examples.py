@@ -1,6 +1,6 @@
 """The sentences behind a word, a sketch line or a cell."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -21,6 +21,12 @@ from dvindex.store.vocabulary import Vocabulary
 lazy from dvindex.query.cells import paths_from
 
 _FEW_PATHS = 1_000  # up to here a cell's total is worth finding
+
+
+def listed_keys(keys: str | Iterable[str] | None) -> list[str]:
+    """Keys may be given as a list, with commas between them, or both."""
+    texts = [keys] if isinstance(keys, str) else keys or ()
+    return list(dict.fromkeys(key.strip() for text in texts for key in text.split(",") if key.strip()))
 
 
 @dataclass(frozen=True)

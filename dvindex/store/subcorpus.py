@@ -130,6 +130,16 @@ def metadata_keys(connection: Connection) -> list[dict[str, Any]]:
     return [dict(zip(("key", "values", "examples"), row, strict=True)) for row in connection.execute(query).fetchall()]
 
 
+def metadata_values(connection: Connection, key: str) -> tuple[str, str]:
+    """`document_id` or `sentence_id`, and a query for that id and the key's `value`. An unknown key is refused."""
+    on_sentences = key.lower() in _sentence_keys(connection)
+    column, table = ("sentence_id", _SENTENCES) if on_sentences else ("document_id", _DOCUMENTS)
+    query = f"SELECT {column}, {_Condition(key.lower(), '=', '').lookup(on_sentences)} AS value FROM {table}"
+    if not connection.execute(f"FROM ({query}) WHERE value IS NOT NULL LIMIT 1").fetchall():
+        _described(connection, key.lower())
+    return column, query
+
+
 def _selected(connection: Connection, test: str) -> tuple[Array, Array]:
     query = f"SELECT sentence_id, tokens FROM dv_sentences WHERE {test}"
     ids, tokens = map(np.asarray, connection.execute(query).fetchnumpy().values())
