@@ -7,6 +7,8 @@ ALTER TABLE dv_cells RENAME TO dv_all_cells;
 ALTER TABLE dv_target_sums RENAME TO dv_all_target_sums;
 ALTER TABLE dv_basis_sums RENAME TO dv_all_basis_sums;
 ALTER TABLE dv_relation_sums RENAME TO dv_all_relation_sums;
+-- The upgrade derives the new tables from the parses in these.
+ALTER TABLE dv_sentences RENAME TO dv_old_sentences;
 ALTER TABLE dv_types RENAME TO dv_old_types;
 ALTER TABLE dv_links RENAME TO dv_old_links;
 -- A space that is the unchanged preset pado-lapata takes that preset's new similarity.
@@ -20,6 +22,7 @@ WHERE starts_with(definition, '{"preset": "pado-lapata", "context": "medium",') 
 );
 
 ALTER TABLE dv_sources ADD COLUMN language VARCHAR DEFAULT '';
+ALTER TABLE dv_sources ADD COLUMN outdated BOOLEAN DEFAULT false;  -- whether an ingest is to read it again
 ALTER TABLE dv_sources ADD COLUMN copies VARCHAR DEFAULT '{}';  -- JSON: the metadata given to each later path
 
 -- It has a row while a writer makes way for readers: the first ids of what that writer has not yet committed.
@@ -44,7 +47,10 @@ CREATE TABLE dv_types (
     features VARCHAR NOT NULL,
     pos VARCHAR NOT NULL,  -- universal
     canonical_pos VARCHAR NOT NULL,
-    phrasal VARCHAR NOT NULL,  -- the lemma with its particle, or ''
+    base VARCHAR NOT NULL,     -- the lemma without its treebank's conventions, or '' if it has none
+    phrasal VARCHAR NOT NULL,  -- that with its particle, or ''
+    dotless BOOLEAN NOT NULL,  -- whether its I is the capital of ı
+    base_word VARCHAR NOT NULL,                                -- the base, normalised
     word VARCHAR NOT NULL USING COMPRESSION uncompressed,      -- the lemma, normalised
     spelling VARCHAR NOT NULL USING COMPRESSION uncompressed,  -- the form, normalised
     lemma_id INTEGER NOT NULL
@@ -57,6 +63,7 @@ CREATE TABLE dv_links (
     head SMALLINT NOT NULL,
     canonical VARCHAR NOT NULL,
     canonical_head SMALLINT NOT NULL,
+    by_case BOOLEAN NOT NULL,  -- whether the canonical label names a case, and not a preposition
     passive BOOLEAN NOT NULL,
     implied BOOLEAN NOT NULL,
     in_sketch BOOLEAN NOT NULL,  -- whether sketches count the canonical edge
@@ -105,89 +112,9 @@ CREATE TABLE dv_all_word_sums (
 -- Each type's tokens, likewise. They tell how often a lemma is spelt in some way.
 CREATE TABLE dv_all_type_sums (counts_id INTEGER NOT NULL, run INTEGER NOT NULL, type_id INTEGER NOT NULL, tokens BIGINT NOT NULL);
 
--- The rest moves format 1's two lists for each sentence into those tables.
-
-CREATE TEMP MACRO normalised(text) AS
-    nfc_normalize(lower(regexp_replace(replace(nfc_normalize(text), 'İ', 'i'), '(\pL)Σ($|\PL)', '\1ς\2', 'g')));
-
-INSERT INTO dv_lemmas
-SELECT row_number() OVER (ORDER BY min(type_id)), coalesce(nullif(phrasal, ''), lemma) AS joined, canonical_pos,
-    any_value(CASE phrasal WHEN '' THEN word ELSE normalised(phrasal) END)
-FROM dv_old_types GROUP BY joined, canonical_pos ORDER BY 1;
-
-INSERT INTO dv_types
-SELECT t.*, normalised(t.form), l.lemma_id
-FROM dv_old_types AS t JOIN dv_lemmas AS l ON l.lemma = coalesce(nullif(t.phrasal, ''), t.lemma) AND l.pos = t.canonical_pos
-ORDER BY type_id;
-
-CREATE TEMP TABLE further_links AS
-SELECT (SELECT max(link_id) FROM dv_old_links) + row_number() OVER () AS link_id, *
-FROM (
-    SELECT '' AS relation, 0 AS head, 'prep' AS canonical, governor AS canonical_head FROM dv_old_links WHERE governor <> 0
-    UNION
-    SELECT edge.relation, edge.head - edge.dependent, '', 0 FROM (SELECT unnest(extra) AS edge FROM dv_sentences)
-);
-
-INSERT INTO dv_links
-SELECT link_id, relation, head, canonical, canonical_head, passive, false,
-    canonical_head <> 0 AND canonical NOT IN ('punct', 'prt'), space_after, ''
-FROM dv_old_links
-UNION ALL
-SELECT *, false, false, false, true, '' FROM further_links;
-
-CREATE TEMP MACRO old_words(low, high) AS TABLE
-SELECT w.*, t.form, CASE l.canonical WHEN 'prt' THEN 0 ELSE t.lemma_id END AS lemma_id, l.* EXCLUDE (link_id)
-FROM (
-    SELECT sentence_id, document_id, types, generate_subscripts(types, 1) AS position, unnest(types) AS type_id, unnest(links) AS link_id
-    FROM dv_sentences WHERE sentence_id BETWEEN low AND high
-) AS w JOIN dv_types AS t USING (type_id) JOIN dv_old_links AS l USING (link_id);
-
-INSERT INTO dv_all_words
-SELECT sentence_id, document_id, position, w.type_id, link_id, w.lemma_id, types[position + head], above.lemma_id
-FROM old_words($first, $last) AS w JOIN dv_types AS above ON above.type_id = types[position + canonical_head]
-ORDER BY sentence_id, position;
-
-INSERT INTO dv_all_more_edges
-SELECT sentence_id, document_id, position, own.type_id, link_id, own.lemma_id, types[position + head], above.lemma_id
-FROM (
-    SELECT sentence_id, document_id, types, position, '' AS relation, 0 AS head, governor AS canonical_head
-    FROM old_words($first, $last) WHERE governor <> 0
-    UNION ALL
-    SELECT sentence_id, document_id, types, edge.dependent, edge.relation, edge.head - edge.dependent, 0
-    FROM (SELECT *, unnest(extra) AS edge FROM dv_sentences WHERE sentence_id BETWEEN $first AND $last)
-)
-JOIN further_links USING (relation, head, canonical_head)
-JOIN dv_types AS own ON own.type_id = types[position]
-JOIN dv_types AS above ON above.type_id = types[position + canonical_head]
-ORDER BY sentence_id, position;
-
-INSERT INTO dv_all_sentences
-SELECT sentence_id, document_id, tokens, coalesce(text, spelt), meta
-FROM dv_sentences JOIN (
-    SELECT sentence_id,
-        string_agg(form || CASE WHEN space_after AND position < len(types) THEN ' ' ELSE '' END, '' ORDER BY position) AS spelt
-    FROM old_words($first, $last) GROUP BY sentence_id
-) USING (sentence_id)
-WHERE sentence_id BETWEEN $first AND $last
-ORDER BY sentence_id;
-
-INSERT INTO dv_all_word_sums
-SELECT 0, (SELECT coalesce(max(run), 0) + 1 FROM dv_runs), lemma_id, sum(tokens), sum(edges)
-FROM (
-    SELECT lemma_id, 1 AS tokens, in_sketch::INTEGER AS edges FROM dv_all_words JOIN dv_links USING (link_id) WHERE lemma_id <> 0
-    UNION ALL
-    SELECT head_lemma_id, 0, 1 FROM dv_all_words JOIN dv_links USING (link_id) WHERE in_sketch
-)
-GROUP BY lemma_id ORDER BY lemma_id;
-INSERT INTO dv_runs SELECT 0, run, 'word_sums', count(*) FROM dv_all_word_sums GROUP BY run;
-INSERT INTO dv_all_type_sums
-SELECT 0, (SELECT max(run) + 1 FROM dv_runs), type_id, count(*) FROM dv_all_words WHERE lemma_id <> 0 GROUP BY type_id;
-INSERT INTO dv_runs SELECT 0, run, 'type_sums', count(*) FROM dv_all_type_sums GROUP BY run;
-UPDATE dv_runs SET of_table = regexp_replace(of_table, '^dv_', '');
-
-DROP MACRO old_words;
-DROP MACRO normalised;
-DROP TABLE further_links;
-DROP TABLE dv_sentences;
-DROP TABLE dv_old_types;
-DROP TABLE dv_old_links;
+UPDATE dv_sources SET outdated = format NOT IN ('text', 'spacy', 'docbin');
+DELETE FROM dv_runs;
+DELETE FROM dv_all_cells;
+DELETE FROM dv_all_target_sums;
+DELETE FROM dv_all_basis_sums;
+DELETE FROM dv_all_relation_sums;

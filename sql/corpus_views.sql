@@ -1,7 +1,7 @@
 -- The corpus as users see it.
 
 CREATE OR REPLACE VIEW sources AS
-SELECT named.path, s.format, s.scheme, s.sentences, s.tokens, named.paths, s.digest, s.source_id
+SELECT named.path, s.format, s.scheme, s.sentences, s.tokens, named.paths, s.digest, s.source_id, s.language
 FROM dv_sources AS s
 JOIN (SELECT source_id, min(path) AS path, list_sort(list(path)) AS paths FROM dv_paths GROUP BY source_id) AS named
     USING (source_id);
@@ -57,7 +57,7 @@ WHERE l.head <> 0;
 CREATE OR REPLACE VIEW canonical_edges AS
 SELECT
     e.sentence_id, e.position + l.canonical_head AS head, e.position AS dependent, l.canonical AS relation,
-    h.lemma AS head_lemma, h.pos AS head_pos, d.lemma AS dependent_lemma, d.pos AS dependent_pos, l.passive
+    h.lemma AS head_lemma, h.pos AS head_pos, d.lemma AS dependent_lemma, d.pos AS dependent_pos, l.passive, l.implied
 FROM dv_edges AS e
 JOIN dv_links AS l USING (link_id)
 JOIN dv_lemmas AS h ON h.lemma_id = e.head_lemma_id

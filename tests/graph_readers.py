@@ -6,7 +6,7 @@ import numpy as np
 from corpora import rows
 
 from dvindex.core.parse import on_cycles
-from dvindex.grammar import scheme
+from dvindex.grammar import language, scheme
 from dvindex.grammar.canonical import canonical_batch
 
 
@@ -36,7 +36,7 @@ def damaged(text, seed):
 def check_well_formed(reader, text):
     """Any input gives a forest with its edges inside sentences, and faults on real lines."""
     parse = read(reader, text)
-    batch = canonical_batch(parse, scheme.load(reader.scheme))
+    batch = canonical_batch(parse, scheme.load(reader.scheme), language.load("en"))
     assert np.array_equal(batch.sentence_of(parse.head), batch.sentence_of(np.arange(len(batch))))
     assert not len(on_cycles(parse.head))
     assert np.array_equal(*map(batch.sentence_of, parse.more_edges[:2]))

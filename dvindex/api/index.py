@@ -16,6 +16,7 @@ from dvindex.store.connections import records
 from dvindex.store.database import Database
 from dvindex.store.sources import Totals, has_scheme, totals
 from dvindex.store.subcorpus import conditions, metadata_keys
+from dvindex.store.transaction import Transaction
 lazy from dvindex.api.space import Space
 lazy from dvindex.counting.counts_sql import space_sql
 lazy from dvindex.counting.definition import Definition
@@ -29,6 +30,7 @@ lazy from dvindex.ingest.remove import remove_paths
 lazy from dvindex.ingest.report import FileReport
 lazy from dvindex.ingest.start import ingest, make_request
 lazy from dvindex.ingest.update import Update
+lazy from dvindex.ingest.upgrade import upgrade_index
 lazy from dvindex.ingest.upkeep import Check, Sizes, check_index, compact_index
 lazy from dvindex.query.concordance import Page, SentenceGraph, sentence_graph
 lazy from dvindex.query.corpus import Corpus, WordRow
@@ -58,6 +60,11 @@ class Info(Totals):
     spaces: list[Row]
 
 
+def _upgrade(transaction: Transaction) -> None:
+    """Naming this loads neither NumPy nor Arrow; calling it does."""
+    upgrade_index(transaction)
+
+
 class Index:
     """One DuckDB file. It is open only during a call, and each call sees the latest update.
 
@@ -80,7 +87,7 @@ class Index:
         if wait is not None and not wait >= 0:
             raise UsageError(f"{parameter('wait')} is a number of seconds, not {wait}.")
         self.path, self.writable = Path(os.path.realpath(os.path.expanduser(path))), write
-        self.database = Database(self.path, wait, threads or os.process_cpu_count() or 1, memory_limit)
+        self.database = Database(self.path, _upgrade, wait, threads or os.process_cpu_count() or 1, memory_limit)
         self._sessions = Sessions(self.database)
 
     def __enter__(self) -> Self:
@@ -117,7 +124,7 @@ class Index:
     ) -> list[FileReport]:
         """Add or update files, folders, `-` or an iterable of spaCy Docs, and return a row for each file.
 
-        The read options are format, columns, sentence_tag, scheme, encoding, parser and skip_invalid.
+        The read options are format, columns, sentence_tag, scheme, language, encoding, parser and skip_invalid.
         If a file is refused the others still go in, and an IngestError is raised at the end.
         """
         request = make_request(self._writable(), paths, read_options, meta, meta_file, prune)

@@ -17,6 +17,7 @@ lazy from dvindex.ingest.report import FileReport, IngestError
 
 Paths = Annotated[list[str], Argument(metavar="PATH", show_default=False)]
 _SIZES = ("format", "scheme", "sentences", "tokens")
+_SOURCE_COLUMNS = ("path", *_SIZES, "language")
 _LISTED = 40
 
 
@@ -24,7 +25,7 @@ def _files(rows: list[dict[str, Any]], output: Output, columns: tuple[str, ...])
     """For people, a long list of files is summed up by kind."""
     if output.is_table and len(rows) > _LISTED:
         kinds: dict[tuple[Any, ...], Counter[str]] = {}
-        keys = [name for name in ("status", "format", "scheme") if name in columns]
+        keys = [name for name in ("status", "format", "scheme", "language") if name in columns]
         for row in rows:
             sizes = {"files": 1, "sentences": row["sentences"] or 0, "tokens": row["tokens"] or 0}
             kinds.setdefault(tuple(row[name] for name in keys), Counter()).update(sizes)
@@ -43,7 +44,7 @@ def _report(report: list[FileReport], output: Output) -> None:
     _files(
         [row for row in rows if row["status"] != "passed over" or not output.is_table],
         output,
-        ("path", "status", *_SIZES),
+        ("path", "status", *_SIZES, "language"),
     )
 
 
@@ -69,6 +70,9 @@ def ingest(
         str | None, Option(metavar="TAG", help="A vertical's sentence tag. [default: s or sentence]")
     ] = None,
     scheme: Annotated[str | None, Option(metavar="NAME|FILE", help="The label scheme. [default: recognised]")] = None,
+    language: Annotated[
+        str | None, Option(metavar="CODE|FILE", help="The language, such as de. [default: recognised]")
+    ] = None,
     encoding: Annotated[str | None, Option(metavar="NAME", help="[default: utf-8]")] = None,
     meta: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Metadata for all these files.")] = None,
     meta_file: Annotated[Path | None, Option(metavar="TABLE", help="Metadata by file or document name.")] = None,
@@ -95,6 +99,7 @@ def ingest(
         "columns": columns,
         "sentence_tag": sentence_tag,
         "scheme": scheme,
+        "language": language,
         "encoding": encoding,
     }
     try:
@@ -132,14 +137,14 @@ def merge(
 
 
 def info(index: OpenIndex, output: Output) -> None:
-    """Show the sources, their sizes and schemes, the metadata keys and the spaces.
+    """Show the sources, their sizes, schemes and languages, the metadata keys and the spaces.
 
     \b
     dvindex info corpus.duckdb
     """
     found = index.info()
     if not output.is_table:
-        output.rows([found] if output.format == "json" else found["sources"], ("path", *_SIZES))
+        output.rows([found] if output.format == "json" else found["sources"], _SOURCE_COLUMNS)
         return
     sizes = ", ".join(
         f"{found[name]:,} {name}"
@@ -147,7 +152,7 @@ def info(index: OpenIndex, output: Output) -> None:
         if found[name] or name != "rejects"
     )
     print(f"{printable(short_path(found['path']))}: {sizes}, {found['bytes'] / 1e6:,.1f} MB\n")
-    _files(found["sources"], output, ("path", *_SIZES))
+    _files(found["sources"], output, _SOURCE_COLUMNS)
     if found["metadata"]:
         print()
         output.rows(

@@ -56,6 +56,9 @@ def add(
     content_words: Annotated[
         bool, Option("--content-words", help="Count only paths between two content words.")
     ] = False,
+    implied: Annotated[
+        bool | None, Option("--implied/--no-implied", help="Count implied arguments too. [default: as the preset]")
+    ] = None,
 ) -> None:
     """Count a new space from the stored sentences.
 
@@ -68,7 +71,7 @@ def add(
     others = {"targets": targets, "where": where, "beside": [{"context": other} for other in beside or ()]}
     options: dict[str, Any] = {**chosen, **flags, **others}
     given = {key: option for key, option in options.items() if option or option == ""}
-    index.add_space(name, preset, replace=replace, **given, **weighting)
+    index.add_space(name, preset, replace=replace, implied=implied, **given, **weighting)
     output.rows([row for row in index.spaces() if row["space"] == name], SPACE_COLUMNS)
 
 

@@ -51,8 +51,12 @@ def sketch(
         association=association, min_frequency=min_frequency, min_documents=min_documents,
     )  # fmt: skip
     columns = ["relation", "collocate", "pos", "frequency", "documents", "score"]
-    columns += ["versus_frequency", "versus_documents", "versus_score"] if versus else ["passive"]
+    columns += ["versus_frequency", "versus_documents", "versus_score"] if versus else ["passive", "implied"]
     output.rows(_for_people(rows) if output.is_table else rows, columns)
+
+
+def _share(share: float | None) -> str:
+    return f"{share:.0%}" if share else ""
 
 
 def _for_people(rows: list[SketchRow]) -> list[dict[str, Any]]:
@@ -63,7 +67,7 @@ def _for_people(rows: list[SketchRow]) -> list[dict[str, Any]]:
     rows = [row for row in rows if row["relation"] in shown]
     return [
         row | {"relation": "" if i and rows[i - 1]["relation"] == row["relation"] else row["relation"]}
-        | {"passive": f"{row['passive']:.0%}" if row["passive"] else ""}
+        | {"passive": _share(row["passive"]), "implied": _share(row["implied"])}
         for i, row in enumerate(rows)
     ]  # fmt: skip
 

@@ -8,12 +8,14 @@ import pyarrow as pa
 from dvindex.core.arrays import Array
 from dvindex.core.columns import META, is_in
 
-# A word type. `phrasal` is the lemma joined to its particle, or empty.
-TYPE_COLUMNS = ("form", "lemma", "tag", "xpos", "features", "pos", "canonical_pos", "phrasal")
+# A word type. `base` is the lemma without its treebank's conventions, and `phrasal` that joined to its particle.
+# Each is empty where it would change nothing. `dotless` says that the type's I is the capital of ı.
+TYPE_COLUMNS = ("form", "lemma", "tag", "xpos", "features", "pos", "canonical_pos", "base", "phrasal", "dotless")
 
 # How a word hangs in both graphs. Heads are offsets from the word, and 0 is no head.
 LINK_COLUMNS = (
-    "relation", "head", "canonical", "canonical_head", "passive", "implied", "in_sketch", "space_after", "multiword",
+    "relation", "head", "canonical", "canonical_head", "by_case", "passive", "implied", "in_sketch", "space_after",
+    "multiword",
 )  # fmt: skip
 
 # `sentence` is the document's first sentence in the batch. `line` says in which file it is.

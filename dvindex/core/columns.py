@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dvindex.core.arrays import Array, offsets, renumber
-from dvindex.core.text import normalise
+from dvindex.core.text import BRACKETS, normalise
 
 META = pa.map_(pa.string(), pa.string())
 
@@ -91,13 +91,34 @@ def encode_rows(table: pa.Table) -> tuple[Array, pa.Table]:
     return codes, table.take(example)
 
 
-def normalised(words: pa.Array, keep_case: bool = False) -> pa.Array:
-    """`normalise` for a column of word types. On ASCII that function only lower-cases."""
+def normalised(words: pa.Array, keep_case: bool = False, dotless: Array | None = None) -> pa.Array:
+    """`normalise` for a column of word types. On ASCII that function only lower-cases.
+
+    `dotless` marks the words of languages in which I is the capital of ı.
+    """
     words = flat(words)
+    if dotless is not None and dotless.any() and not keep_case:
+        words = pc.if_else(dotless, pc.replace_substring(pc.utf8_normalize(words, "NFC"), "I", "ı"), words)
     result = words if keep_case else pc.ascii_lower(words)
     special = pc.fill_null(pc.invert(pc.string_is_ascii(words)), False)
     spellings = [normalise(word, keep_case) for word in words.filter(special).to_pylist()]
     return pc.replace_with_mask(result, special, strings(spellings)) if spellings else result
+
+
+def unbracketed(words: pa.Array) -> pa.Array:
+    """Brackets in place of their names."""
+    is_dashed = pc.starts_with(words, "-")
+    dashed = words.filter(is_dashed)
+    brackets = strings(list(BRACKETS.values())).take(pc.index_in(pc.ascii_upper(dashed), strings(list(BRACKETS))))
+    if brackets.null_count == len(brackets):
+        return words
+    return pc.replace_with_mask(words, is_dashed, pc.coalesce(brackets, dashed))
+
+
+def overridden(words: pa.Array, others: pa.Array) -> pa.Array:
+    """The others, where they are not empty."""
+    is_given = ~is_in(others, [""])
+    return pc.replace_with_mask(flat(words), is_given, pc.cast(flat(others).filter(is_given), pa.string()))
 
 
 def maps(size: int, owner: Array, keys: pa.Array, values: pa.Array) -> pa.Array:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from dvindex.core.arrays import Array, follow
 from dvindex.core.batch import DOCUMENTS
-from dvindex.core.columns import META, flat, join
+from dvindex.core.columns import META, encode, flat, join, unbracketed
 
 MAX_LINE_BYTES = 1 << 20
 MAX_SENTENCE_WORDS = 10_000
@@ -53,6 +53,8 @@ class Parse:
     text: pa.Array | None = None
     meta: pa.Array | None = None
     more_edges: MoreEdges = _NO_EDGES
+    # For each word, the spelling of the multiword token that it is part of, or "". No space follows but the last part.
+    multiword: pa.Array | None = None
 
     def sentences(self) -> pa.Table:
         """Where the file gives no text, it is spelt from the words."""
@@ -63,9 +65,17 @@ class Parse:
         return pa.table({"line": self.lines, "text": text, "meta": meta})
 
     def _spelt(self) -> pa.Array:
-        forms, spaced = flat(self.types["form"]), self.space_after.copy()
+        forms, spaced, form = unbracketed(flat(self.types["form"])), self.space_after.copy(), self.type
         spaced[self.starts[1:] - 1] = False
-        words = pa.concat_arrays([forms, join(forms, " ")]).take(self.type + spaced * len(forms))
+        if self.multiword is not None:
+            # A token is spelt once, by its last part.
+            token, tokens = encode(self.multiword)
+            is_part = pc.not_equal(tokens, "").to_numpy(zero_copy_only=False)[token]
+            is_inner = np.append(token[1:] == token[:-1], False) & ~self.space_after
+            is_inner[self.starts[1:] - 1] = False
+            form = np.where(is_part, len(forms) + np.where(is_inner, len(tokens), token), form)
+            forms = pa.concat_arrays([forms, tokens, pa.array([""])])
+        words = pa.concat_arrays([forms, join(forms, " ")]).take(form + spaced * len(forms))
         # The words lie end to end already, so only the bounds between them change.
         _, bounds, letters = words.buffers()
         bounds = pa.py_buffer(np.frombuffer(bounds, np.int32, len(words) + 1).take(self.starts))

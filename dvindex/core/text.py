@@ -9,6 +9,17 @@ UNIVERSAL_TAGS = (
 JOINER = " + "  # between a verb and a preposition that it governs, as in depend + on
 CONTENT_TAGS = ("NOUN", "PROPN", "VERB", "ADJ", "ADV")
 TAGS = ("", *UNIVERSAL_TAGS)  # as cached words number them
+# The values of the feature Case that may do a preposition's work.
+CASES = {
+    "Abe": "abessive", "Abl": "ablative", "Acc": "accusative", "Add": "additive", "Ade": "adessive", "All": "allative",
+    "Ben": "benefactive", "Cau": "causative", "Cmp": "comparative", "Cns": "considerative", "Com": "comitative",
+    "Dat": "dative", "Del": "delative", "Dis": "distributive", "Ela": "elative", "Equ": "equative", "Ess": "essive",
+    "Gen": "genitive", "Ill": "illative", "Ine": "inessive", "Ins": "instrumental", "Lat": "lative", "Loc": "locative",
+    "Par": "partitive", "Per": "perlative", "Sbe": "subelative", "Sbl": "sublative", "Spl": "superlative",
+    "Sub": "subessive", "Sup": "superessive", "Tem": "temporal", "Ter": "terminative", "Tra": "translative",
+}  # fmt: skip
+# The Penn Treebank's names for brackets.
+BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 
 _SHORT_TAGS = {
     "n": "NOUN", "v": "VERB", "vb": "VERB", "a": "ADJ", "j": "ADJ", "r": "ADV", "adjective": "ADJ", "adverb": "ADV",

@@ -10,7 +10,7 @@ from dvindex.store import spaces as stored
 from dvindex.store.connections import Connection, one
 
 # Raise this whenever a batch would be counted differently: subtracting is exact only under the code that added.
-COUNTING_VERSION = 1
+COUNTING_VERSION = 2
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ class Counting:
     split_particles: bool = False
     content_words: bool = False
     where: tuple[str, ...] = ()
+    implied: bool = False
 
     @property
     def key(self) -> str:
@@ -56,7 +57,8 @@ class Counting:
 
     @property
     def view(self) -> GraphView:
-        return GraphView(self.graph == "canonical", self.targets == "form", self.joins_particles, self.keep_case)
+        canonical, forms = self.graph == "canonical", self.targets == "form"
+        return GraphView(canonical, forms, self.joins_particles, self.keep_case, self.implied)
 
     @property
     def scale(self) -> int:

@@ -61,6 +61,8 @@ def _counted(counting: Counting, context: str) -> str:
         templates = parse_templates(counting.templates)
         what = _PLAIN.get(context, f"the paths that match {len(templates)} templates")
         what += f" in {'the canonical graph' if counting.graph == 'canonical' else 'the parse as given'}"
+        if counting.implied:
+            what += ", implied arguments included"
         if any(template.weight != 1 for template in templates):
             what += ", with the templates' own weights"
     if counting.content_words:

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from dvindex.core.arrays import Array
 from dvindex.core.batch import Batch
-from dvindex.core.columns import encode, flat, group, is_in, normalised, to_numpy
+from dvindex.core.columns import encode, flat, group, is_in, normalised, overridden, to_numpy
 from dvindex.core.text import CONTENT_TAGS
 from dvindex.counting.definition import Counting
 
@@ -60,6 +59,8 @@ class Graph:
         batch = self.batch
         offset = to_numpy(batch.links["canonical_head" if self.canonical else "head"])
         is_edge = (offset != 0) & wanted[self._relation]
+        if not self.counting.implied:
+            is_edge &= ~to_numpy(batch.links["implied"])
         words, more = np.flatnonzero(is_edge.take(batch.link) & self.is_word), is_edge.take(batch.more_links)
         dependent = np.concatenate([words, batch.more_words[more]])
         link = np.concatenate([batch.link.take(words), batch.more_links[more]])
@@ -67,8 +68,7 @@ class Graph:
 
 
 def spellings(types: pa.Table, counting: Counting) -> pa.Array:
-    words = types["form" if counting.targets == "form" else "lemma"]
+    words = types["form"] if counting.targets == "form" else overridden(types["lemma"], types["base"])
     if counting.joins_particles:
-        joined = ~is_in(types["phrasal"], [""])
-        words = pc.replace_with_mask(flat(words), joined, pc.cast(flat(types["phrasal"]).filter(joined), pa.string()))
-    return normalised(words, counting.keep_case)
+        words = overridden(words, types["phrasal"])
+    return normalised(words, counting.keep_case, to_numpy(types["dotless"]))

@@ -72,11 +72,16 @@ def define(preset: str | None = None, **options: Any) -> Definition:
     weights = {name: given.pop(name) for name in names_of(Weighting) if name in given}
     weighting = Weighting().overridden(base).overridden(weighting_options(weights))
     if own_context:
-        base = {name: value for name, value in base.items() if name not in ("context", "graph", "beside")}
+        base = {name: value for name, value in base.items() if name not in ("context", "graph", "beside", "implied")}
     chosen = base | given
     counting = _counting(chosen)
     shared = {name: chosen[name] for name in ("targets", "keep_case", "split_particles", "where") if name in chosen}
-    beside = tuple(_counting({"graph": counting.graph} | part | shared) for part in chosen.get("beside", ()))
+    inherited = {"graph": counting.graph, "implied": counting.implied}
+    beside = tuple(_counting(inherited | part | shared) for part in chosen.get("beside", ()))
+    if given.get("implied") and not counting.implied:
+        raise UsageError(
+            f"{parameter('implied', True)} adds edges to the canonical graph, which this space does not walk."
+        )
     if len({part.key for part in (counting, *beside)}) <= len(beside):
         raise UsageError("The parts of a joined space must differ.")
     return Definition(counting, weighting, chosen.get("context", "templates"), preset, beside)
@@ -97,6 +102,8 @@ def _counting(options: dict[str, Any]) -> Counting:
         filled["templates"] = _user_templates(options["templates"])
     counting = Counting.from_dict(options | filled)
     counting = replace(counting, graph=options.get("graph", counting.graph))
+    if counting.window or counting.graph != "canonical":
+        counting = replace(counting, implied=False)
     for name, choices in {"graph": GRAPHS, "value": VALUES, "basis": BASES, "targets": TARGETS}.items():
         check_choice(name, getattr(counting, name), choices)
     if counting.window and (uses_ranks(counting.value) or counting.basis == "path-word"):

@@ -11,6 +11,8 @@ from dvindex.core.arrays import Array, marked
 from dvindex.core.columns import coded, encode, flat, is_in, matches, normalised, strings, to_numpy
 from dvindex.core.parse import Parse
 from dvindex.core.text import UNIVERSAL_TAGS
+from dvindex.grammar.language import Language
+from dvindex.grammar.lemmas import clean_lemmas
 from dvindex.grammar.scheme import CONDITIONS, LABELS, Scheme
 
 LABEL = {label: code for code, label in enumerate(LABELS)}
@@ -23,8 +25,8 @@ def among(codes: dict[str, int], names: str) -> Array:
 
 
 class Labeller:
-    def __init__(self, parse: Parse, scheme: Scheme) -> None:
-        self.parse, self.scheme = parse, scheme
+    def __init__(self, parse: Parse, scheme: Scheme, language: Language) -> None:
+        self.parse, self.scheme, self.language = parse, scheme, language
         types = parse.types
         missing = pc.equal(types["lemma"], "")
         self.lemmas = flat(
@@ -34,6 +36,11 @@ class Labeller:
         self._known = [scheme.known(relation) for relation in parse.relations]
         self.type_pos = self._universal_tags()
         self.word_pos = self.type_pos.take(parse.type)
+        # The lemmas without their treebank's conventions, and whether a capital I in a type is that of ı.
+        self.bases, self.postpositions = clean_lemmas(types, self.lemmas, self.type_pos == POS["VERB"], language)
+        self.dotless = np.zeros(len(types), bool)
+        if language.dotless_i:
+            self.dotless = matches(types["form"], "I") | matches(self.lemmas, "I")
         # Comparing bytes is many times as fast as looking each word's label up in a table.
         self._relation = parse.relation.astype(np.min_scalar_type(len(parse.relations)))
         self._found: dict[tuple[str, str], Array] = {}
@@ -48,15 +55,25 @@ class Labeller:
         return pos
 
     @cached_property
-    def words(self) -> pa.Array:
-        return normalised(self.lemmas)
+    def prefixes(self) -> Array:
+        """The types that are separable prefixes in any language, by their tag or by the scheme's word."""
+        return self.types_with("tag", "PTKVZ") | self.types_with("lemma", self.scheme.prefix_particles)
+
+    def feature(self, name: str) -> tuple[Array, list[str]]:
+        """Each type's value of a feature, as a code into the values. It is "" where the type has none."""
+        codes, features = self._columns["features"]
+        found = pc.struct_field(pc.extract_regex(features, rf"(?:^|[| ]){name}=(?P<value>[^| ]*)"), "value")
+        value, values = encode(pc.fill_null(found, ""))
+        return value[codes], values.to_pylist() or [""]
 
     @cached_property
     def _named_words(self) -> pa.Array:
-        """The words that the scheme names, and "" for all others: one hash of each serves every rule."""
+        """The words that scheme or language name, and "" for all others: one hash of each serves every rule."""
         lists = [rule.get(key, "") for rule in self.scheme.rules for key in ("lemma", "head_lemma")]
-        named = strings(["", *" ".join([*lists, self.scheme.agent_markers]).split()])
-        return coded(to_numpy(pc.fill_null(pc.index_in(self.words, named), 0)), named)
+        scheme, language = self.scheme, self.language
+        lists += [scheme.agent_markers, scheme.prefix_particles, language.not_prepositions, language.relative_pronouns]
+        named = strings(["", *" ".join([*lists, language.adverbial_nouns, language.subject_control, "be"]).split()])
+        return coded(to_numpy(pc.fill_null(pc.index_in(normalised(self.bases), named), 0)), named)
 
     def types_with(self, condition: str, values: str) -> Array:
         if (condition, values) not in self._found:
@@ -64,6 +81,8 @@ class Labeller:
         return self._found[condition, values]
 
     def _types_with(self, condition: str, values: str) -> Array:
+        if not values:
+            return np.zeros(len(self.lemmas), bool)
         if condition == "pos":
             return among(POS, values)[self.type_pos]
         if condition == "lemma":
@@ -93,6 +112,8 @@ class Labeller:
         heads = parse.head[words]
         if condition == "side":
             return (words < heads) == (values == "left")
+        if condition == "head_label":
+            return marked(len(parse.head), self._labelled(values))[heads]
         if "child" in condition or "sibling" in condition:
             if condition.endswith("tag"):
                 others = np.flatnonzero(self.types_with("tag", values).take(parse.type))

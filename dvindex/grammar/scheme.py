@@ -33,7 +33,7 @@ LABELS = (*CANONICAL, "nsubj:pass", "aux:pass", "agent", "flat", "mod", "comp", 
 WORD_CONDITIONS = ("pos", "tag", "lemma", "features")
 CONDITIONS = (
     *WORD_CONDITIONS, *(f"head_{name}" for name in WORD_CONDITIONS),
-    "child_tag", "sibling_tag", "child", "no_child", "sibling", "no_sibling", "side",
+    "head_label", "child_tag", "sibling_tag", "child", "no_child", "sibling", "no_sibling", "side",
 )  # fmt: skip
 RECOGNISED = ("ud2", "ud1", "spacy-en", "stanford", "sud", "spacy-de", "malt")  # ties go to the earlier
 UNKNOWN = "unknown"
@@ -52,6 +52,8 @@ class Scheme:
     capitals: bool = False
     agent_markers: str = ""
     prefix_particles: str = ""
+    language: str = ""  # the one that its parsers are mostly used for
+    stray_labels: set[str] = field(default_factory=set)  # a sister scheme's: understood, but no sign of this one
 
     def known(self, relation: str) -> str | None:
         """The entry that covers a file's label: itself, else without its `@` part, else without its subtype."""
@@ -89,7 +91,8 @@ def _from_text(name: str, text: str) -> Scheme:
             raise DvindexError("it is empty. Give it [labels], [tags], [[rules]] or a scheme that it extends.")
         base = load(data.pop("extends", UNKNOWN))
         labels, rules, tags = data.pop("labels", {}), data.pop("rules", []), data.pop("tags", {})
-        for label in [*labels, *(rule.get("becomes") for rule in rules)]:
+        strays = data.pop("stray_labels", {})
+        for label in [*labels, *strays, *(rule.get("becomes") for rule in rules)]:
             check_choice("canonical label", label, LABELS)
         for tag in [*tags, *(rule["set_pos"] for rule in rules if "set_pos" in rule)]:
             check_choice("part of speech", tag, UNIVERSAL_TAGS)
@@ -102,10 +105,11 @@ def _from_text(name: str, text: str) -> Scheme:
             check_choice(
                 "key",
                 key,
-                ("name", "extends", "subtypes", "root", "capitals", "agent_markers", "prefix_particles"),
+                ("name", "extends", "subtypes", "root", "capitals", "agent_markers", "prefix_particles", "language"),
             )
         merged = {
-            "labels": base.labels | _inverted(labels),
+            "labels": base.labels | _inverted(strays) | _inverted(labels),
+            "stray_labels": (base.stray_labels | _inverted(strays).keys()) - _inverted(labels).keys(),
             "rules": rules + base.rules,
             "tags": base.tags | _inverted(tags),
         }
@@ -121,7 +125,8 @@ def _evidence(relation: str) -> list[float]:
         return [1 + 1e-5 * (load(name).root == relation) for name in RECOGNISED]
     schemes = map(load, RECOGNISED)
     return [
-        (scheme.known(relation) is not None) + 2e-5 * (scheme.capitals and relation.isupper()) for scheme in schemes
+        (scheme.known(relation) not in (None, *scheme.stray_labels)) + 2e-5 * (scheme.capitals and relation.isupper())
+        for scheme in schemes
     ]
 
 

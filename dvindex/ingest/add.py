@@ -19,6 +19,7 @@ from dvindex.counting.catalogue import default_preset, read_catalogue
 from dvindex.counting.definition import Definition
 from dvindex.counting.manage import add_space, drop_space
 from dvindex.counting.presets import define
+from dvindex.grammar import language as languages
 from dvindex.grammar.scheme import UNKNOWN, load
 from dvindex.ingest.blocks import CountedBatch, Failed, Finished, Settings
 from dvindex.ingest.doubts import voice_doubts
@@ -42,6 +43,10 @@ def add_files(database: Database, request: Request, preset: str | None) -> tuple
     definition = define(preset)
     if request.options.scheme:
         load(request.options.scheme)
+    if language := request.options.language:
+        code = languages.load(language).code
+        if "\n" not in language and code not in languages.built_in():
+            notes.info(f"The language {code!r} has no file of its own, so it gets the safe rules.")
 
     def change(transaction: Transaction) -> tuple[list[FileReport], list[InputError]]:
         _ensure_default(transaction, definition, chosen=preset is not None)

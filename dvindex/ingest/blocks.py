@@ -14,6 +14,7 @@ from dvindex.core.errors import InputError, parameter
 from dvindex.core.parse import Fault, Parse, Reader
 from dvindex.counting.count import Counts, count_batch
 from dvindex.counting.definition import Counting
+from dvindex.grammar import language as languages
 from dvindex.grammar import scheme as schemes
 from dvindex.grammar.canonical import canonical_batch
 from dvindex.ingest.doubts import count_doubts
@@ -28,6 +29,17 @@ NOT_PARSED = "not parsed: no word has a head. The file may be tagged only."
 class Settings:
     options: ReadOptions
     countings: dict[int, Counting]
+
+
+class Grammar(NamedTuple):
+    """A file's scheme and language: each a built-in name, or the text of the user's own file."""
+
+    scheme: str
+    language: str
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return schemes.load(self.scheme).name, languages.load(self.language).code
 
 
 @dataclass
@@ -60,6 +72,7 @@ class Finished(NamedTuple):
     digest: str
     format: str | None = None
     scheme: str | None = None
+    language: str | None = None
 
 
 class Failed(NamedTuple):
@@ -83,31 +96,34 @@ def _parse(reader: Reader, block: bytes, firsts: Array) -> Parse:
     return reader.read(block, firsts)
 
 
-def _schemes(settings: Settings, reader: Reader, parse: Parse, sentence_bounds: Array) -> list[str]:
-    if given := settings.options.scheme or reader.scheme:
-        return [given] * (len(sentence_bounds) - 1)
-    return schemes.recognise(parse, parse.starts[sentence_bounds])
+def grammars(options: ReadOptions, scheme: str | None, parse: Parse, sentence_bounds: Array) -> list[Grammar]:
+    """Each file's. `scheme` is the one that their format implies."""
+    bounds, files = parse.starts[sentence_bounds], len(sentence_bounds) - 1
+    found = [given] * files if (given := options.scheme or scheme) else schemes.recognise(parse, bounds)
+    if options.language:
+        return [Grammar(own, options.language) for own in found]
+    usual = [schemes.load(own).language for own in found]
+    return list(map(Grammar, found, languages.recognise(parse, bounds, usual), strict=True))
 
 
-def probe_scheme(settings: Settings, reader: Reader, head: bytes) -> str:
-    """A large file's scheme, from the same opening words that decide a small file's."""
-    if reader.scheme:
-        return settings.options.scheme or reader.scheme
+def probe_grammar(settings: Settings, reader: Reader, head: bytes) -> Grammar:
+    """A large file's, from the same opening words that decide a small file's."""
     for size in (1 << 17, 1 << 19, len(head)):
         parse = _parse(reader, head[: reader.cut(head[:size])] + b"\n", np.ones(1))
         if len(parse.type) >= schemes.SAMPLE_WORDS:
             break
     if len(parse.lines) and not parse.attached.any():
         raise InputError(NOT_PARSED, int(parse.lines[0]))
-    return _schemes(settings, reader, parse, np.array([0, len(parse.lines)]))[0]
+    return grammars(settings.options, reader.scheme, parse, np.array([0, len(parse.lines)]))[0]
 
 
-def _counted_batch(settings: Settings, parse: Parse, scheme: str, paths: list[str], firsts: Array) -> CountedBatch:
-    batch = canonical_batch(parse, schemes.load(scheme))
+def _counted_batch(settings: Settings, parse: Parse, grammar: Grammar, paths: list[str], firsts: Array) -> CountedBatch:
+    scheme = schemes.load(grammar.scheme)
+    batch = canonical_batch(parse, scheme, languages.load(grammar.language))
     bounds = np.searchsorted(parse.lines, np.append(firsts, parse.line_count + 1))
     bounds[0] = 0
     sizes = zip(paths, np.diff(bounds).tolist(), np.diff(parse.starts[bounds]).tolist(), strict=True)
-    doubts = count_doubts(parse, batch, schemes.load(scheme), bounds)
+    doubts = count_doubts(parse, batch, scheme, bounds)
     spans = [FileSpan(*size, doubts=own) for size, own in zip(sizes, doubts, strict=True)]
     for fault in parse.faults:
         span = _span_of(firsts, fault.line)
@@ -129,20 +145,20 @@ def _refusal(fault: Fault, first_line: int = 1) -> InputError:
 
 
 def read_block(
-    settings: Settings, file: SourceFile, reader: Reader, scheme: str, block: bytes, repeated: int
+    settings: Settings, file: SourceFile, reader: Reader, grammar: Grammar, block: bytes, repeated: int
 ) -> list[Event]:
     """One block of a large file, whose first lines may repeat the block before."""
-    return read_part(settings, file, scheme, lambda: _parse(reader, block, np.ones(1)), repeated)
+    return read_part(settings, file, grammar, lambda: _parse(reader, block, np.ones(1)), repeated)
 
 
 def read_part(
-    settings: Settings, file: SourceFile, scheme: str, read: Callable[[], Parse], repeated: int = 0
+    settings: Settings, file: SourceFile, grammar: Grammar, read: Callable[[], Parse], repeated: int = 0
 ) -> list[Event]:
     try:
         parse = read()
         if parse.faults and not settings.options.skip_invalid:
             raise _refusal(parse.faults[0])
-        counted = _counted_batch(settings, parse, scheme, [file.path], np.array([1]))
+        counted = _counted_batch(settings, parse, grammar, [file.path], np.array([1]))
     except InputError as error:
         return [Failed(file, InputError(error.cause, error.line and error.line - repeated))]
     span = counted.spans[0]
@@ -166,11 +182,11 @@ def read_pack(settings: Settings, reader: Reader, members: list[Member]) -> list
                 *(Failed(members[i].file, error) for i, error in errors.items()),
                 *read_pack(settings, reader, others),
             ]
-        found = _schemes(settings, reader, parse, bounds)
+        found = grammars(settings.options, reader.scheme, parse, bounds)
         if len(set(found)) > 1:
             groups = (
-                [member for member, own in zip(members, found, strict=True) if own == scheme]
-                for scheme in dict.fromkeys(found)
+                [member for member, own in zip(members, found, strict=True) if own == grammar]
+                for grammar in dict.fromkeys(found)
             )
             return [event for group in groups for event in read_pack(settings, reader, group)]
         counted = _counted_batch(settings, parse, found[0], [member.file.path for member in members], firsts)
@@ -179,8 +195,8 @@ def read_pack(settings: Settings, reader: Reader, members: list[Member]) -> list
             return [Failed(members[0].file, error)]
         half = len(members) // 2
         return read_pack(settings, reader, members[:half]) + read_pack(settings, reader, members[half:])
-    name = schemes.load(found[0]).name
-    return [counted, *(Finished(member.file, member.digest, reader.name, name) for member in members)]
+    names = found[0].names
+    return [counted, *(Finished(member.file, member.digest, reader.name, *names) for member in members)]
 
 
 def _refused_members(settings: Settings, parse: Parse, firsts: Array, bounds: Array) -> dict[int, InputError]:

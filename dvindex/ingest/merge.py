@@ -70,9 +70,10 @@ def agreed_spaces(ledgers: Sequence[Ledger], databases: Sequence[Database]) -> d
         for path, (source_id, _) in ledger.paths.items():
             source = ledger.sources[source_id]
             claims[path, "content"] = source.digest
-            claims[f"The content {source.digest}", "reading (format, scheme or size)"] = (
+            claims[f"The content {source.digest}", "reading (format, scheme, language or size)"] = (
                 source.format,
                 source.scheme,
+                source.language,
                 source.tokens,
             )
         for (what, aspect), claim in claims.items():
@@ -135,6 +136,7 @@ class _Import:
                 rows = [(ours.source_id, *fault) for fault in self.rejects.pop(theirs.source_id, [])]
                 ledger.add_rejects(rows)
             ours.options, ours.given, ours.copies = theirs.options, theirs.given, dict(theirs.copies)
+            ours.outdated = theirs.outdated
             ledger.put(ours)
             for path in self.other.names[theirs.source_id]:
                 ledger.name(path, ours, self.other.paths[path][1])
@@ -194,4 +196,4 @@ class _Import:
 
     @staticmethod
     def _finished(source: Source) -> Finished:
-        return Finished(SourceFile(source.digest), source.digest, source.format, source.scheme)
+        return Finished(SourceFile(source.digest), source.digest, source.format, source.scheme, source.language)

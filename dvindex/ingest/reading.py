@@ -15,14 +15,17 @@ import xxhash
 from dvindex.core.errors import InputError
 from dvindex.core.parallel import Background
 from dvindex.core.parse import Reader
-from dvindex.grammar import scheme as schemes
+from dvindex.grammar.language import UNDETERMINED
+from dvindex.grammar.scheme import UNKNOWN
 from dvindex.ingest.blocks import (
     Event,
     Failed,
     Finished,
+    Grammar,
     Member,
     Settings,
-    probe_scheme,
+    grammars,
+    probe_grammar,
     read_block,
     read_pack,
     read_part,
@@ -118,7 +121,7 @@ class FileGroup:
             yield Queued(task(read_pack, self.settings, reader, members), sum(member.file.size for member in members))
 
     def _large_file(self, file: SourceFile, stream: streams.Stream, reader: Reader, text: bytes) -> Iterator[Queued]:
-        scheme, position = probe_scheme(self.settings, reader, text), 0
+        grammar, position = probe_grammar(self.settings, reader, text), 0
         is_prose = isinstance(reader, prose.Prose)
         blocks = stream.small_blocks(text, reader, prose.BLOCK_BYTES) if is_prose else stream.blocks(text, reader)
         task = Parsing if is_prose else partial
@@ -126,25 +129,25 @@ class FileGroup:
             if file.path in self.refused:
                 return
             yield Queued(
-                task(read_block, self.settings, file, reader, scheme, block, repeated),
+                task(read_block, self.settings, file, reader, grammar, block, repeated),
                 stream.position - position,
             )
             position = stream.position
-        yield Queued([Finished(file, stream.digest, reader.name, schemes.load(scheme).name)])
+        yield Queued([Finished(file, stream.digest, reader.name, *grammar.names)])
 
     def _docs(self, file: SourceFile, docs: Iterable[Any], format: str, digest: str = "") -> Iterator[Queued]:
-        scheme, content = self.settings.options.scheme, xxhash.xxh3_128()
+        grammar, content = None, xxhash.xxh3_128()
         for chunk in spacy_docs.chunks(docs):
             if file.path in self.refused:
                 return
-            if not scheme:
+            if not grammar:
                 opening = chunk.parse()
-                scheme = schemes.recognise(opening, np.array([0, len(opening.type)]))[0]
+                grammar = grammars(self.settings.options, None, opening, np.array([0, len(opening.lines)]))[0]
             for part in () if digest else chunk.contents():
                 content.update(part)
-            yield Queued(partial(read_part, self.settings, file, scheme, chunk.parse))
-        name = schemes.load(scheme or schemes.UNKNOWN).name
-        yield Queued([Finished(file, digest or content.hexdigest(), format, name)], file.size)
+            yield Queued(partial(read_part, self.settings, file, grammar, chunk.parse))
+        names = (grammar or Grammar(self.settings.options.scheme or UNKNOWN, UNDETERMINED)).names
+        yield Queued([Finished(file, digest or content.hexdigest(), format, *names)], file.size)
 
     def run(self) -> list[Event]:
         """All of the group at once, on this thread."""

@@ -11,6 +11,7 @@ class FileReport(TypedDict):
     status: str
     format: str | None
     scheme: str | None
+    language: str | None
     sentences: int | None
     tokens: int | None
     note: str | None
@@ -22,6 +23,7 @@ def outcome(path: str, status: str, source: Source | None = None, note: str | No
         status=status,
         format=source.format if source else None,
         scheme=source.scheme if source else None,
+        language=source.language if source else None,
         sentences=source.sentences if source else None,
         tokens=source.tokens if source else None,
         note=Worded(note) if note else None,

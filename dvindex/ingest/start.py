@@ -32,8 +32,9 @@ def make_request(
         check_choice("read option", name, [option.name for option in fields(ReadOptions)])
     paths, docs = _paths_or_docs(inputs)
     ours = [str(database.path), *([absolute(meta_file)] if meta_file else [])]
-    if (scheme := read_options.get("scheme")) and (os.path.isfile(scheme) or not isinstance(scheme, str)):
-        read_options = read_options | {"scheme": read_text(scheme) + "\n"}
+    for name in ("scheme", "language"):
+        if (given := read_options.get(name)) and (os.path.isfile(given) or not isinstance(given, str)):
+            read_options = read_options | {name: read_text(given) + "\n"}
     files, passed = discover(paths, ours) if docs is None else ([SourceFile("docs", is_stream=True)], [])
     folders = [absolute(path) for path in paths if os.path.isdir(absolute(path))]
     if not files and not (prune and folders):

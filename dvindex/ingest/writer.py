@@ -142,6 +142,7 @@ class Writer:
     def _complete(self, event: Finished, incoming: Incoming) -> None:
         source = self._source(incoming)
         source.digest, source.format, source.scheme = event.digest, str(event.format), str(event.scheme)
+        source.language = str(event.language)
 
     def _write_rejects(self, files: list[Incoming]) -> None:
         if not files:

@@ -1,11 +1,13 @@
 """Hits as sentences that a person can read."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any, TypedDict
 
 from dvindex.core.errors import DvindexError
+from dvindex.core.text import BRACKETS
 from dvindex.store.connections import Connection, records
-from dvindex.store.hits import Hit, sentences_by_id
+from dvindex.store.hits import Hit, Sentence, sentences_by_id
 
 
 class Example(TypedDict):
@@ -43,8 +45,28 @@ class SentenceGraph(TypedDict):
     canonical_edges: list[dict[str, Any]]
 
 
+def word_spans(sentence: Sentence) -> list[tuple[int, int]]:
+    """Where each word stands in the text. The words of "del" share its place, and those of "don't" divide it."""
+    tokens: list[tuple[str, list[str]]] = []
+    unfinished = ""
+    for form, (multiword, space_after) in zip(sentence.forms, sentence.multiwords, strict=True):
+        if multiword and multiword == unfinished:
+            tokens[-1][1].append(form)
+        else:
+            tokens.append((multiword or form, [form]))
+        unfinished = "" if space_after else multiword
+    spellings = [token if token in sentence.text else BRACKETS.get(token.upper(), token) for token, _ in tokens]
+    spans: list[tuple[int, int]] = []
+    for (start, end), (_, parts) in zip(_spans(spellings, sentence.text), tokens, strict=True):
+        if "".join(parts) == sentence.text[start:end]:
+            spans += pairwise(accumulate(map(len, parts), initial=start))
+        else:
+            spans += [(start, end)] * len(parts)
+    return spans
+
+
 def _spans(forms: list[str], text: str) -> list[tuple[int, int]]:
-    """Where each word stands in the text. Words that a contraction hides share its place."""
+    """A file may have contractions in its text that it does not declare. The words that one hides share its place."""
     spans: list[tuple[int, int]] = []
     place = index = 0
     while index < len(forms):
@@ -77,7 +99,7 @@ def concordance(connection: Connection, hits: Sequence[Hit], total: int | None) 
     page.total = total
     for hit in hits:
         sentence = sentences[hit.sentence_id]
-        text, spans = sentence.text, _spans(sentence.forms, sentence.text)
+        text, spans = sentence.text, word_spans(sentence)
         particles = [particle for particle, verb in sentence.particles if verb in hit.positions]
         start, end = spans[hit.positions[0] - 1]
         marks = sorted({spans[position - 1] for position in (*hit.positions, *particles)})

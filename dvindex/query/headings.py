@@ -1,7 +1,7 @@
 """Plain names for the canonical relations."""
 
 from dvindex.core.errors import DvindexError, some
-from dvindex.core.text import Word
+from dvindex.core.text import CASES, Word
 from dvindex.query.corpus import Corpus
 from dvindex.store.collocations import Heading, Ranking, sketch_labels, sketch_lines
 
@@ -38,9 +38,11 @@ _HEADINGS = {
 _PLACE = {heading: i for i, pair in reversed(list(enumerate(_HEADINGS.values()))) for heading in pair}
 
 
-def heading_of(relation: str, upwards: bool) -> str:
+def heading_of(relation: str, by_case: bool, upwards: bool) -> str:
     """`with ...` lists what follows the preposition, and `... with` what goes before it."""
-    _, _, preposition = relation.partition(":")
+    preposition = relation.partition(":")[2].replace("_", " ")
+    if by_case:
+        return CASES[preposition.title()] + " of" * upwards
     if preposition:
         return f"... {preposition}" if upwards else f"{preposition} ..."
     return _HEADINGS.get(relation, _HEADINGS["dep"])[upwards]
@@ -55,8 +57,9 @@ def place_of(heading: str) -> int:
 def headings_for(corpus: Corpus, word: Word, relation: str | None) -> list[Heading]:
     """The heading of every label. `relation` picks a heading, or a canonical label with or without its < or >."""
     headings = [
-        Heading(label, upwards, heading_of(label, upwards), heading_of(label, True) == heading_of(label, False), True)
-        for label in sketch_labels(corpus.vocabulary.connection)
+        Heading(label, by_case, upwards, names[upwards], names[0] == names[1], True)
+        for label, by_case in sketch_labels(corpus.vocabulary.connection)
+        for names in [(heading_of(label, by_case, False), heading_of(label, by_case, True))]
         for upwards in (False, True)
     ]
     if not relation:

@@ -17,10 +17,12 @@ class SketchRow(TypedDict):
     documents: int
     score: float | None
     passive: float | None
+    implied: float | None
     versus_frequency: NotRequired[int]
     versus_documents: NotRequired[int]
     versus_score: NotRequired[float | None]
     versus_passive: NotRequired[float | None]
+    versus_implied: NotRequired[float | None]
     difference: NotRequired[float]
     relation_frequency: NotRequired[int]
 
@@ -41,15 +43,24 @@ def sketch(corpus: Corpus, words: Sequence[Word], relation: str | None, ranking:
     rows = []
     for (heading, collocate, pos), lines in pairs.items():
         row = SketchRow(
-            relation=heading, collocate=collocate, pos=pos, frequency=0, documents=0, score=None, passive=None
+            relation=heading,
+            collocate=collocate,
+            pos=pos,
+            frequency=0,
+            documents=0,
+            score=None,
+            passive=None,
+            implied=None,
         )
         if own := lines.get(0):
-            row |= {"frequency": own.frequency, "documents": own.documents, "score": own.score, "passive": own.passive}
+            row |= {"frequency": own.frequency, "documents": own.documents, "score": own.score}
+            row |= {"passive": own.passive, "implied": own.implied}
         if len(words) == 2:
-            row |= {"versus_frequency": 0, "versus_documents": 0, "versus_score": None, "versus_passive": None}
+            row |= {"versus_frequency": 0, "versus_documents": 0, "versus_score": None}
+            row |= {"versus_passive": None, "versus_implied": None}
             if other := lines.get(1):
                 row |= {"versus_frequency": other.frequency, "versus_documents": other.documents}
-                row |= {"versus_score": other.score, "versus_passive": other.passive}
+                row |= {"versus_score": other.score, "versus_passive": other.passive, "versus_implied": other.implied}
             row["difference"] = _difference(own, other)
         row["relation_frequency"] = sum(sizes[heading].values())
         rows.append(row)

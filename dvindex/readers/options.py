@@ -15,6 +15,7 @@ class ReadOptions:
     columns: str | None = None
     sentence_tag: str | None = None
     scheme: str | None = None  # a built-in scheme's name, or the text of the user's own
+    language: str | None = None  # a code, or the text of the user's own file
     encoding: str | None = None
     parser: str | None = None
     skip_invalid: bool = False

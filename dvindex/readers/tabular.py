@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dvindex.core.arrays import Array, marked, offsets, run_starts
-from dvindex.core.columns import coded, encode, group, is_in, matches, to_numpy
+from dvindex.core.arrays import Array, marked, offsets, run_starts, spread
+from dvindex.core.columns import coded, encode, group, is_in, matches, strings, to_numpy
 from dvindex.core.parse import MAX_LINE_BYTES, MAX_SENTENCE_WORDS, Fault, Parse, on_cycles
 from dvindex.readers.annotations import Annotations, unescape
 from dvindex.readers.layouts import Layout
@@ -64,6 +64,7 @@ class _Words:
         self.layout, self.lines, self.place = layout, lines, layout.place
         self.width = len(layout.columns)
         self.rows, self.misshapen = rows, self._misshapen(rows)
+        self.ranges = rows[:0]  # the lines of multiword tokens
         self.ids = self._numbers("id") if "id" in self.place else None
         if self.ids is not None:
             self._drop_ranges_and_empty_nodes()
@@ -108,6 +109,7 @@ class _Words:
         others = np.flatnonzero(self.ids == -1)
         dropped = others[matches(self._text("id", others), r"^\d+[-.]\d+$")]
         if len(dropped):
+            self.ranges = self.rows[dropped[matches(self._text("id", dropped), "-")]]
             self.rows, self.ids = np.delete(self.rows, dropped), np.delete(self.ids, dropped)
             self.misshapen = np.flatnonzero(self.ids == -2)
 
@@ -194,7 +196,7 @@ class _Words:
             relations = [label.strip() for label in labels.to_pylist()]
         attached = np.logical_or.reduceat(given, starts[:-1]) if len(rows) else given
         lines = self.first_lines[self.valid] + 1
-        return Parse(
+        parse = Parse(
             types,
             type_,
             relations,
@@ -207,6 +209,31 @@ class _Words:
             attached,
             faults,
         )
+        if len(self.ranges) and len(rows):
+            self._add_multiword_tokens(parse, rows)
+        return parse
+
+    def _add_multiword_tokens(self, parse: Parse, rows: Array) -> None:
+        """A range counts if the words that it names follow it."""
+        lines = self.ranges[self.lines.tab_count[self.ranges] >= self.width - 1]
+        ranges, spellings = (
+            pc.utf8_trim_whitespace(self.lines.slices(*Fields(self.lines, lines).span(self.place[role])))
+            for role in ("id", "form")
+        )
+        numbers = pc.utf8_slice_codeunits(pc.split_pattern(ranges, "-").flatten(), 0, 9)
+        low, high = to_numpy(pc.cast(numbers, pa.int64())).reshape(-1, 2).T
+        first = np.minimum(np.searchsorted(rows, lines), len(rows) - 1)
+        sentence = np.searchsorted(parse.starts, first, "right") - 1
+        last = first + high - low
+        fits = (rows[first] == lines + 1) & (first - parse.starts[sentence] + 1 == low) & ~is_in(spellings, ["", "_"])
+        fits &= (last > first) & (last < np.minimum(parse.starts[sentence + 1], np.append(first[1:], len(rows))))
+        first, last, sizes = first[fits], last[fits], (high - low + 1)[fits]
+        codes, distinct = encode(spellings.filter(fits))
+        parts, token = spread(first, sizes), np.zeros(len(rows), np.int32)
+        token[parts] = np.repeat(codes + 1, sizes)
+        parse.multiword = coded(token, pa.concat_arrays([strings([""]), distinct]))
+        spaced = parse.space_after[last] & self._space_after(Fields(self.lines, lines[fits]))
+        parse.space_after[parts], parse.space_after[last] = False, spaced
 
     def _types(self, fields: Fields) -> tuple[Array, pa.Table]:
         """Hash the word's neighbouring columns as one string, and split only the distinct ones."""

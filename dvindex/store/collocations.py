@@ -19,6 +19,7 @@ class Heading(NamedTuple):
     """Where a sketch puts the edges with one label, seen from their head or upwards from their dependent."""
 
     label: str
+    by_case: bool  # the label names a case, and not a preposition of the same spelling
     upwards: bool
     heading: str
     both_ways: bool  # both ends see the edge under the same heading
@@ -34,6 +35,7 @@ class Line(NamedTuple):
     documents: int
     score: float
     passive: float
+    implied: float
     heading_frequency: int
 
 
@@ -45,10 +47,8 @@ class Ranking:
     min_documents: int
 
 
-def sketch_labels(connection: Connection) -> list[str]:
-    return [
-        label for (label,) in connection.execute("SELECT DISTINCT canonical FROM dv_links WHERE in_sketch").fetchall()
-    ]
+def sketch_labels(connection: Connection) -> list[tuple[str, bool]]:
+    return connection.execute("SELECT DISTINCT canonical, by_case FROM dv_links WHERE in_sketch").fetchall()
 
 
 def _arcs(words: Sequence[Tokens], headings: Sequence[Heading], scope: str) -> dict[str, str]:
@@ -58,7 +58,7 @@ def _arcs(words: Sequence[Tokens], headings: Sequence[Heading], scope: str) -> d
     chosen = "".join(f" AND (a.asked <> {i} OR {word.test(position)})" for i, word in enumerate(words) if word.only)
     # Thousands of rows are read much faster from one text than from a VALUES list.
     table = quoted(json.dumps([heading._asdict() for heading in headings]))
-    shape = '[{"label": "TEXT", "upwards": "BOOL", "heading": "TEXT", "both_ways": "BOOL", "wanted": "BOOL"}]'
+    shape = json.dumps([{name: "TEXT" if name in ("label", "heading") else "BOOL" for name in Heading._fields}])
     return {
         "headings": f"SELECT unnest(from_json({table}, '{shape}'), recursive := true)",
         "asked(asked, own)": values(
@@ -69,11 +69,11 @@ def _arcs(words: Sequence[Tokens], headings: Sequence[Heading], scope: str) -> d
             SELECT *, if(upwards, lemma_id, head_lemma_id) AS own, if(upwards, head_lemma_id, lemma_id) AS other
             FROM touching, (VALUES (false), (true)) AS directions(upwards)""",
         "arcs": f"""
-            SELECT e.*, a.asked, h.heading, h.wanted, l.passive, l.canonical_head
+            SELECT e.*, a.asked, h.heading, h.wanted, l.passive, l.implied, l.canonical_head
             FROM ends AS e
             JOIN asked AS a USING (own)
             JOIN dv_links AS l USING (link_id)
-            JOIN headings AS h ON h.label = l.canonical AND h.upwards = e.upwards
+            JOIN headings AS h ON h.label = l.canonical AND h.by_case = l.by_case AND h.upwards = e.upwards
             LEFT JOIN asked AS itself ON itself.asked = a.asked AND itself.own = e.other
             -- In "dogs and dogs" both ends are the word, but there is one edge.
             WHERE l.in_sketch AND NOT (h.both_ways AND e.upwards AND itself.own IS NOT NULL){chosen}""",
@@ -87,10 +87,11 @@ def sketch_lines(
     tokens = [tokens_of(vocabulary.connection, word, word.pos) for word in words]
     steps = _arcs(tokens, headings, scope) | {
         "by_document": """
-            SELECT asked, heading, wanted, other, document_id, count(*) AS k, count_if(passive) AS passive
+            SELECT asked, heading, wanted, other, document_id, count(*) AS k, count_if(passive) AS passive,
+            count_if(implied) AS implied
             FROM arcs GROUP BY ALL""",
         "counted": """
-            SELECT asked, heading, wanted, word, pos, sum(k) AS k, sum(passive) AS passive,
+            SELECT asked, heading, wanted, word, pos, sum(k) AS k, sum(passive) AS passive, sum(implied) AS implied,
             count(DISTINCT document_id) AS documents
             FROM by_document JOIN dv_lemmas ON lemma_id = other GROUP BY ALL""",
         "marginals": f"""
@@ -100,8 +101,8 @@ def sketch_lines(
         "sized": "SELECT *, sum(k) OVER (PARTITION BY asked, heading) AS size FROM counted",
         "contingency": f"""
             SELECT
-                asked, heading, word, pos, documents, passive / k AS passive, size, k::DOUBLE AS k,
-                size::DOUBLE AS r, c::DOUBLE AS c,
+                asked, heading, word, pos, documents, passive / k AS passive, implied / k AS implied, size,
+                k::DOUBLE AS k, size::DOUBLE AS r, c::DOUBLE AS c,
                 (SELECT sum(edges) FROM {vocabulary.sums})::DOUBLE AS n, 1 AS scale, NULL::DOUBLE AS r_in_relation,
                 NULL::DOUBLE AS n_in_relation
             FROM sized JOIN marginals USING (word, pos) WHERE wanted""",
@@ -109,7 +110,7 @@ def sketch_lines(
             SELECT
                 asked, heading, word, pos, frequency::BIGINT AS frequency, documents,
                 {column_of(ranking.association)} AS score,
-                passive, size, frequency >= {quoted(ranking.min_frequency)}
+                passive, implied, size, frequency >= {quoted(ranking.min_frequency)}
                 AND documents >= {quoted(ranking.min_documents)} AS is_common
             FROM ({scores_sql("contingency")})""",
         "best": f"""

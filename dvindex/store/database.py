@@ -53,6 +53,7 @@ class Database:
     """The file is open only while a call lasts, so an idle program never locks another out."""
 
     path: Path
+    upgrade: Callable[[Transaction], None]  # derives what a migration cannot: that takes the grammar
     wait: float | None = None
     threads: int = field(default_factory=lambda: os.process_cpu_count() or 1)
     memory_limit: str | None = None
@@ -173,7 +174,7 @@ class Database:
         with spill_folder(self.path) as spill, duckdb.connect(config={"temp_directory": spill}) as connection:
             self._configure(connection, self.memory_limit or "1GB")  # most is pages that we will not read again
             self._attach(connection, patience)
-            transaction = Transaction(self.path, connection, self.threads, self.flags, self._attach)
+            transaction = Transaction(self.path, connection, self.threads, self.flags, self._attach, self.upgrade)
             try:
                 return _interruptibly(transaction, change)
             finally:

@@ -13,11 +13,14 @@ class GraphView:
     forms: bool  # words are forms, and not lemmas
     joins_particles: bool
     keep_case: bool
+    implied: bool = False
 
     @property
     def types(self) -> str:
         """Each type's `word`, `pos`, and all `tags` that a template may name it by."""
-        exact, lowered = ("t.form", "t.spelling") if self.forms else ("t.lemma", "t.word")
+        exact, lowered = "if(t.base = '', t.lemma, t.base)", "if(t.base = '', t.word, t.base_word)"
+        if self.forms:
+            exact, lowered = "t.form", "t.spelling"
         if self.joins_particles:
             exact, lowered = "joined.lemma", "joined.word"
         pos = "t.canonical_pos" if self.canonical else "t.pos"
@@ -39,7 +42,7 @@ class GraphView:
         return f"""
             SELECT sentence_id, position + l.{head} AS head, position AS dependent, l.{relation} AS relation
             FROM dv_edges JOIN dv_links AS l USING (link_id)
-            WHERE l.{head} <> 0 AND {self._own(scope)}"""
+            WHERE l.{head} <> 0 AND {"" if self.implied else "NOT l.implied AND "}{self._own(scope)}"""
 
     def tokens(self, connection: Connection, words: list[Word], scope: str) -> str:
         """The rows of `words` for these words. One without a part of speech stands for all."""

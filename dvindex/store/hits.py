@@ -30,6 +30,7 @@ class Sentence(NamedTuple):
     ordinal: int
     sent_id: str | None
     forms: list[str]
+    multiwords: list[tuple[str, bool]]  # each word's multiword token or "", and whether a space follows
     particles: list[tuple[int, int]]  # the positions of each joined particle and its verb
 
 
@@ -83,11 +84,12 @@ def sentences_by_id(connection: Connection, ids: Collection[int]) -> dict[int, S
     wanted = among("sentence_id", sorted(ids))
     query = f"""
         SELECT sentence_id, text, path, coalesce(name, parse_filename(path)), sentence_id - first_sentence + 1,
-        s.meta['sent_id'], forms, particles
+        s.meta['sent_id'], forms, multiwords, particles
         FROM (FROM dv_sentences WHERE {wanted}) AS s
         JOIN (
             SELECT
                 sentence_id, list(form ORDER BY position) AS forms,
+                list((multiword, space_after) ORDER BY position) AS multiwords,
                 coalesce(list((position, position + canonical_head)) FILTER (w.lemma_id = 0), []) AS particles
             FROM (FROM dv_words WHERE {wanted}) AS w JOIN dv_types USING (type_id) JOIN dv_links USING (link_id)
             GROUP BY sentence_id

@@ -26,6 +26,7 @@ class Source:
     sentences: int
     tokens: int
     language: str = ""
+    outdated: bool = False  # an earlier version read it, and stored less than an ingest would now
     # Paths that came after the original, each with its own metadata. That waits until the original has gone.
     copies: dict[str, str] = field(default_factory=dict)
 
@@ -40,7 +41,7 @@ class Source:
 
     def was_read_with(self, options: dict[str, str]) -> bool:
         """An option that is left out stays as it was, so a file that needed one does not fail the next plain ingest."""
-        return not options or options.items() <= json.loads(self.options).items()
+        return not self.outdated and (not options or options.items() <= json.loads(self.options).items())
 
 
 class Ledger:

@@ -1,5 +1,6 @@
 """The index's format: its version, the migrations and the views."""
 
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -9,10 +10,9 @@ import duckdb
 
 from dvindex.core.errors import DvindexError, notes
 from dvindex.core.measures import scores_sql
-from dvindex.store.connections import Connection, one, sql_text
+from dvindex.store.connections import Connection, sql_text
 
 STORAGE = "v1.4.0"  # the oldest DuckDB client that is to open our files
-MIGRATED_SENTENCES = 50_000  # at a time
 
 # Tables that updates append to, with the id that grows as they do. dv_all_NAME is written, and the view dv_NAME is
 # read.
@@ -59,24 +59,21 @@ def version_of(connection: Connection, path: Path) -> int:
     return version
 
 
-def migrate(connection: Connection, version: int) -> None:
+def migrate(connection: Connection, version: int, upgrade: Callable[[], None] = lambda: None) -> None:
     """Bring the tables and views up to date, within the caller's transaction.
 
-    A statement with the parameters $first and $last runs for one range of sentences after another, to bound its memory.
+    `upgrade` fills the new tables from the dv_old_ ones that a migration has set aside, which are then dropped.
     """
-    end = 0
     if version:
         notes.info(f"Upgrading the index from format {version} to {latest()}.")
-        end = one(connection, "SELECT coalesce(max(first_sentence + sentences), 0) FROM dv_sources")
-    for statement in connection.extract_statements("\n".join(migrations()[version:])):
-        if not statement.named_parameters:
-            connection.execute(statement)
-        for first in range(0, end, MIGRATED_SENTENCES) if statement.named_parameters else ():
-            connection.execute(statement, {"first": first, "last": first + MIGRATED_SENTENCES - 1})
+    connection.execute("\n".join(migrations()[version:]))
     show_rows(connection, below=None)
     connection.execute(sql_text("corpus_views"))
     connection.execute(sql_text("space_views"))
     connection.execute(f"CREATE OR REPLACE VIEW association AS {scores_sql('dv_contingency')}")
+    upgrade()
+    for table in ("sentences", "types", "links"):
+        connection.execute(f"DROP TABLE IF EXISTS dv_old_{table}")
     connection.execute("UPDATE dv_index SET format_version = ?", [latest()])
 
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from dvindex.core.arrays import Array, marked, offsets, renumber, slices, sum_by
 from dvindex.core.batch import LINK_COLUMNS, TYPE_COLUMNS, Batch
-from dvindex.core.columns import flat, normalised, to_numpy
+from dvindex.core.columns import flat, normalised, overridden, to_numpy
 from dvindex.core.parallel import in_parallel
 from dvindex.store.connections import Connection, registered
 from dvindex.store.runs import append_run
@@ -17,7 +17,8 @@ from dvindex.store.tables import dictionary, fetch, in_order, insert, intern
 from dvindex.store.transaction import Transaction
 
 BATCH_WORDS = 1_000_000
-_FEW_VALUES = {"tag", "xpos", "features", "pos", "canonical_pos", "phrasal", "relation", "canonical", "multiword"}
+_FEW_VALUES = {"tag", "xpos", "features", "pos", "canonical_pos", "base", "phrasal"}
+_FEW_VALUES |= {"relation", "canonical", "multiword"}
 
 
 def store_batches(transaction: Transaction, batches: Sequence[Batch], first_sentence: int, documents: Array) -> None:
@@ -90,16 +91,17 @@ def _batch_rows(
 
 def _with_lemmas(connection: Connection, types: pa.Table) -> pa.Table:
     """New types, with the columns by which they are looked up."""
-    phrasal = pc.cast(types["phrasal"], pa.string())
-    lemmas = {"lemma": pc.if_else(pc.equal(phrasal, ""), types["lemma"], phrasal), "pos": types["canonical_pos"]}
-    (lemma_ids,) = intern(
-        connection, "lemmas", [pa.table(lemmas)], lambda new: new.append_column("word", normalised(new["lemma"]))
-    )
-    added = {"word": normalised(types["lemma"]), "spelling": normalised(types["form"]), "lemma_id": lemma_ids}
+    spelt = partial(normalised, dotless=to_numpy(types["dotless"]))
+    base = pc.cast(types["base"], pa.string())
+    lemma = overridden(overridden(types["lemma"], base), types["phrasal"])
+    lemmas = pa.table({"lemma": lemma, "pos": types["canonical_pos"], "word": spelt(lemma)})
+    (lemma_ids,) = intern(connection, "lemmas", [lemmas])
+    added = {"word": spelt(types["lemma"]), "spelling": spelt(types["form"]), "base_word": spelt(base)}
+    added["lemma_id"] = lemma_ids
     return pa.table(dict(zip(types.column_names, types.columns, strict=True)) | added)
 
 
-def _rows(connection: Connection, table: str, columns: Sequence[str], ids: Array) -> pa.Table:
+def sentence_rows(connection: Connection, table: str, columns: Sequence[str], ids: Array) -> pa.Table:
     """The rows of the sentences with these ascending ids, in the order of the first column."""
     query = f"SELECT {', '.join(columns)} FROM {table} WHERE sentence_id BETWEEN {ids[0]} AND {ids[-1]}"
     if ids[-1] - ids[0] < len(ids):
@@ -115,8 +117,8 @@ def load_batches(connection: Connection, ids: Array, tokens: Array, columns: Seq
     links = _Dictionary(connection, "links", LINK_COLUMNS, large)
     for part in slices(tokens, BATCH_WORDS):
         own, starts = ids[part], offsets(tokens[part])
-        words = _rows(connection, "dv_words", ["sentence_id << 16 | position", "type_id", "link_id"], own)
-        more = _rows(connection, "dv_more_edges", ["sentence_id", "position", "link_id"], own)
+        words = sentence_rows(connection, "dv_words", ["sentence_id << 16 | position", "type_id", "link_id"], own)
+        more = sentence_rows(connection, "dv_more_edges", ["sentence_id", "position", "link_id"], own)
         sentence, position, more_links = map(to_numpy, more.columns)
         table, link = links.local(np.concatenate([to_numpy(words["link_id"]), more_links]))
         yield Batch(
@@ -124,7 +126,7 @@ def load_batches(connection: Connection, ids: Array, tokens: Array, columns: Seq
             table,
             link[: len(words)],
             starts,
-            _rows(connection, "dv_sentences", ["sentence_id", *columns], own),
+            sentence_rows(connection, "dv_sentences", ["sentence_id", *columns], own),
             starts[np.searchsorted(own, sentence)] + position - 1,
             link[len(words) :],
         )

@@ -43,6 +43,11 @@ def put_counting(connection: Connection, part: Part, definition: str, version: i
     )
 
 
+def put_definition(connection: Connection, name: str, definition: str) -> None:
+    """For a change that leaves the space's countings as they are."""
+    connection.execute("UPDATE dv_spaces SET definition = ? WHERE space = ?", [definition, name])
+
+
 def put_space(connection: Connection, name: str, definition: str | None, parts: Sequence[tuple[int, str]] = ()) -> None:
     """Store a space with each part's counts_id and prefix, or with no definition drop it. Unused countings go."""
     for table in ("dv_spaces", "dv_parts"):

@@ -12,6 +12,8 @@ from dvindex.store.connections import Connection, one, registered
 _ID_COLUMNS = {
     "types": "type_id",
     "links": "link_id",
+    "old_types": "type_id",
+    "old_links": "link_id",
     "lemmas": "lemma_id",
     "terms": "term_id",
     "documents": "document_id",

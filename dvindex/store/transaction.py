@@ -35,6 +35,7 @@ class Transaction:
     threads: int
     flags: Flags
     attach: Callable[[Connection, Patience], None]
+    upgrade: Callable[[Transaction], None]
     cancelled: threading.Event = field(default_factory=threading.Event)
     only_appended: bool = True  # whoever alters or deletes a committed row clears this, and no pause follows
 
@@ -44,7 +45,8 @@ class Transaction:
         try:
             self._begin()
             if version < schema.latest():
-                schema.migrate(self.connection, version)
+                self.only_appended = False
+                schema.migrate(self.connection, version, lambda: self.upgrade(self))
             self._discard_unfinished()
             self.commit()
             result = change(self)

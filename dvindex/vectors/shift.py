@@ -93,7 +93,7 @@ def compare_usage(first: WeightedMatrix, second: WeightedMatrix) -> Shift:
 
 def shifted_words(first: Vectors, second: Vectors, n: int, pos: str | None) -> list[ShiftRow]:
     both = (first, second)
-    for name in ("targets", "basis", "keep_case", "window", "templates"):
+    for name in ("targets", "basis", "keep_case", "window", "templates", "implied"):
         if getattr(first.definition.counting, name) != getattr(second.definition.counting, name):
             raise DvindexError(
                 f"The two spaces differ in their {name}. To compare subcorpora, "

@@ -39,7 +39,7 @@ def _ends(edge: Row) -> tuple[int, int]:
 
 
 def _label(edge: Row) -> str:
-    return edge["relation"] + (" (passive)" if edge.get("passive") else "")
+    return edge["relation"] + "".join(f" ({mark})" for mark in ("passive", "implied") if edge.get(mark))
 
 
 def _lit_pairs(edges: list[Row], path: list[int]) -> set[tuple[int, int]]:

@@ -90,7 +90,7 @@ def content_edges(index):
     query = f"""
         SELECT source, ordinal, head_lemma || '/' || relation || if(passive, '*', '') || '/' || dependent_lemma
         FROM canonical_edges JOIN sentences USING (sentence_id) JOIN documents USING (document_id)
-        WHERE head_pos IN {CONTENT} AND dependent_pos IN {CONTENT}"""
+        WHERE head_pos IN {CONTENT} AND dependent_pos IN {CONTENT} AND NOT implied"""
     found = {}
     for source, ordinal, edge in rows(index, query):
         found.setdefault((source, ordinal), set()).add(edge.replace(" ", "_"))

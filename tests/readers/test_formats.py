@@ -247,12 +247,13 @@ def mutated(rng, text):
 def test_a_damaged_file_is_refused_or_read_as_written(seed):
     import numpy as np
 
+    from dvindex.grammar import language
     from dvindex.grammar.canonical import canonical_batch
     from dvindex.grammar.scheme import load
 
     text = mutated(random.Random(seed), random_corpus(seed, sentences=4)) + "\n"
     parse = recognise(text.encode(), ReadOptions(format="conllu")).read(text.encode(), np.ones(1))
-    assert len(canonical_batch(parse, load("ud2"))) == len(parse.type)
+    assert len(canonical_batch(parse, load("ud2"), language.load("en"))) == len(parse.type)
     assert all(1 <= fault.line <= text.count("\n") for fault in parse.faults)
     if not parse.faults:
         first = np.repeat(parse.starts[:-1], np.diff(parse.starts))

@@ -11,7 +11,7 @@ import pytest
 from corpora import LORRY, cells, conllu, is_sound, random_corpus, rows, snapshot
 
 import dvindex
-from dvindex.store import schema
+from dvindex.store import schema, sentences
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FOLDER = "/corpus"  # where the fixture's files were
@@ -61,7 +61,7 @@ def format_of(path):
 
 
 def test_format_1_opens_whole_and_equals_a_fresh_build(old, tmp_path, monkeypatch):
-    monkeypatch.setattr(schema, "MIGRATED_SENTENCES", 15)
+    monkeypatch.setattr(sentences, "BATCH_WORDS", 70)
     assert format_of(old) == 1
     index, fresh = dvindex.open(old, write=True), build(tmp_path / "fresh.duckdb", tmp_path / "corpus")
 
@@ -90,8 +90,8 @@ def test_the_papers_figure_survives_an_upgrade_and_updates(write):
 def test_a_kill_during_the_upgrade_loses_nothing(old):
     code = """
 import os, sys, dvindex
-from dvindex.store import schema
-schema.show_rows = lambda *_, **__: os._exit(9)  # every table has been rewritten by then
+from dvindex.ingest import upgrade
+upgrade.put_counting = lambda *_: os._exit(9)  # every table has been rewritten by then
 dvindex.open(sys.argv[1])
 """
     assert subprocess.run([sys.executable, "-c", code, old]).returncode == 9
