@@ -36,9 +36,11 @@ lazy from dvindex.query.concordance import Page, SentenceGraph, sentence_graph
 lazy from dvindex.query.corpus import Corpus, WordRow
 lazy from dvindex.query.examples import Paging, corpus_examples, space_examples
 lazy from dvindex.query.frequency import Table, frequency, frequency_sql, table_keys
+lazy from dvindex.query.keywords import KeywordRow, Selection, keywords, listed_tags
 lazy from dvindex.query.matches import Matches
 lazy from dvindex.query.search import search, search_sql
 lazy from dvindex.query.sketch import SketchRow, noise_floor, sketch
+lazy from dvindex.query.trends import Choice, Trends, trends
 lazy from dvindex.store.collocations import Ranking
 lazy from dvindex.store.user_sql import run_query
 lazy from dvindex.vectors.build import prepared_rows
@@ -375,6 +377,42 @@ class Index:
             return frequency_sql(
                 Matches.of(session, pattern, graph, conditions(where), having, keys), keys, association
             )
+
+    def keywords(
+        self,
+        where: Where,
+        versus: Where = None,
+        n: int | None = 20,
+        *,
+        of: str = "words",
+        association: str = "simple-maths",
+        pos: Keys = None,
+        min_frequency: int | None = None,
+        min_documents: int | None = None,
+    ) -> list[KeywordRow]:
+        """The words, terms or collocations most typical of one subcorpus, against another or against the rest."""
+        selection = Selection(of, association, n, listed_tags(pos), min_frequency, min_documents)
+        with self._sessions.open() as session:
+            return keywords(session, conditions(where), conditions(versus), selection)
+
+    def trends(
+        self,
+        by: str,
+        n: int | None = 20,
+        *,
+        words: Keys = None,
+        where: Where = None,
+        pos: Keys = None,
+        period: str | float | None = None,
+        direction: str | None = None,
+        min_frequency: int | None = None,
+        max_p: float | None = None,
+    ) -> Trends:
+        """The words that rise or fall most steeply over a date or a number. The list also has its `periods`."""
+        asked = [words] if isinstance(words, str) else list(words or ())
+        choice = Choice(n, asked, listed_tags(pos), period, direction, min_frequency, max_p)
+        with self._sessions.open() as session:
+            return trends(session, by, conditions(where), choice)
 
     def sentence(self, sentence_id: int) -> SentenceGraph:
         """A sentence's `text`, `source` and `meta`, with its `tokens`, `edges` and `canonical_edges`."""

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from dvindex.cli import corpus, demo, evaluate, queries, searching, serve, spaces, word_use
+from dvindex.cli import corpus, demo, evaluate, keywords, queries, searching, serve, spaces, word_use
 from dvindex.cli.options import Command, with_groups
 from dvindex.cli.output import as_option, printable
 from dvindex.cli.process import prepare_process
@@ -28,6 +28,8 @@ COMMANDS: dict[str, Command] = {
     "examples": word_use.examples,
     "search": searching.search,
     "frequency": searching.frequency,
+    "keywords": keywords.keywords,
+    "trends": keywords.trends,
     "shift": word_use.shift,
     "thesaurus": queries.thesaurus,
     "senses": evaluate.senses,

@@ -1,6 +1,7 @@
-"""A picture of each experiment's report."""
+"""A picture of each experiment's report, and of trends."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from textwrap import shorten
 from typing import Any
@@ -12,10 +13,12 @@ lazy from matplotlib.figure import Figure
 from dvindex.core.errors import DvindexError, check_choice, import_extra
 from dvindex.core.files import Needed, check_outputs, replacing
 from dvindex.evaluation.report import Report, Row
+lazy from dvindex.query.trends import Trends
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 _STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
 _MOST_RELATIONS = 12
+_MOST_TRENDS = 20
 
 
 def check_target(path: Path, needed: Needed) -> None:
@@ -27,10 +30,39 @@ def check_target(path: Path, needed: Needed) -> None:
 def draw(experiment: str, report: Report, path: Path, needed: Needed) -> None:
     """`experiment` is the name of the function that made the report."""
     check_choice("experiment", experiment, _PICTURES)
+    with _figure(path, needed) as figure:
+        _PICTURES[experiment](figure, report)
+
+
+def draw_trends(trends: Trends, key: str, path: Path, needed: Needed) -> None:
+    """A panel for each of the first words, with its Theil-Sen line. A larger period has a larger dot."""
+    if not (rows := trends[:_MOST_TRENDS]):
+        raise DvindexError("There are no trends to draw.")
+    times, tokens = (np.array([period[name] for period in trends.periods], float) for name in ("time", "tokens"))
+    ticks = np.unique(np.abs(times[:, None] - np.linspace(times[0], times[-1], 4)).argmin(axis=0))
+    with _figure(path, needed) as figure:
+        across = min(len(rows), 4)
+        panels = _panels(figure, across, -(-len(rows) // across), (3.3, 2.3))
+        for axes, row in zip(panels, rows, strict=False):
+            series = np.array(list(row["series"].values()))
+            line = row["slope"] * series.mean() * times
+            axes.scatter(times, series, s=6 + 30 * tokens / tokens.max(), linewidths=0, clip_on=False)
+            axes.plot(times, line + np.median(series - line), color="C1")
+            axes.set_title(f"{row['written']}/{row['pos']}: {row['slope']:+.1%}, p = {row['p']:.2g}", fontsize="medium")
+            axes.set_xticks(times[ticks], [trends.periods[tick]["period"] for tick in ticks], fontsize="small")
+            axes.set_ylim(bottom=0)
+        for axes in panels[len(rows) :]:
+            axes.remove()
+        figure.supxlabel(key)
+        figure.supylabel("per million")
+
+
+@contextmanager
+def _figure(path: Path, needed: Needed) -> Iterator[Any]:
     check_target(path, needed)
     with rc_context(_STYLE), replacing(path, needed=needed) as (draft,):
         figure = Figure(layout="constrained")
-        _PICTURES[experiment](figure, report)
+        yield figure
         figure.savefig(draft, dpi=130)
 
 

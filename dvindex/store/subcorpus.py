@@ -5,11 +5,12 @@ the whole text, `key==a,b` matches the whole text alone, and `settled` decides o
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 lazy import numpy as np
 
+from dvindex.core.dates import date_parts, typed_date
 from dvindex.core.errors import DvindexError, UsageError, parameter, some
 from dvindex.core.sql import quoted
 from dvindex.store.connections import Connection
@@ -19,7 +20,6 @@ _CONDITION = re.compile(r"\s*([^=!<>]*[^=!<>\s])\s*(!==?|>=|<=|==?|<|>)\s*(.*\S)
 _PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 _FOLDED = "replace(lower(nfc_normalize({})), chr(160), ' ')"  # people type one value in several ways
 _NUMBER = "TRY_CAST({} AS DECIMAL(38, 10))"
-_YEAR_OF_DATE = r"regexp_replace({}, '^(\d\d\d\d)-\d\d\b.*', '\1')"
 _DOCUMENTS = "dv_documents AS d"
 _SENTENCES = "dv_sentences AS s JOIN dv_documents AS d USING (document_id)"
 _ENTRIES = """
@@ -52,9 +52,24 @@ class _Condition(NamedTuple):
         return [self.value] if "==" in self.operator else [item.strip() for item in self.value.split(",")]
 
     @property
+    def is_name(self) -> bool:
+        """Names that look like numbers or dates, such as 1.1 and 1.10, are still names."""
+        return self.key == "document" or self.key.endswith("id")
+
+    @property
     def comparisons(self) -> list[str]:
-        """Names that look like numbers, such as 1.1 and 1.10, are still names."""
-        return [_FOLDED] if self.key == "document" or self.key.endswith("id") else [_FOLDED, _NUMBER]
+        return [_FOLDED] if self.is_name else [_FOLDED, _NUMBER]
+
+    def equals(self, typed: Sequence[str], found: str) -> str:
+        """SQL for whether what was found is one of the typed values, or a date within one of them."""
+        tests = [
+            f"list_contains(list_transform({quoted(typed)}, lambda v: {way.format('v')}), {way.format(found)})"
+            for way in self.comparisons
+        ]
+        if not self.is_name and (dates := list(filter(None, map(typed_date, typed)))):
+            beginnings = f"list_transform([{date_parts(found)}], lambda date: [date[:1], date[:2], date])[1]"
+            tests.append(f"list_has_any({quoted(dates)}, {beginnings})")
+        return f"coalesce({' OR '.join(tests)}, false)"
 
     def lookup(self, on_sentences: bool) -> str:
         """The key's value in SQL. The user's metadata outranks the sentence's, and that the document's."""
@@ -67,15 +82,15 @@ class _Condition(NamedTuple):
     def test(self, found: str) -> str:
         """SQL that tests what was found."""
         if self.operator[0] not in "<>":
-            listed = quoted([self.value, *self.listed])
-            equal = " OR ".join(
-                f"list_contains(list_transform({listed}, lambda v: {way.format('v')}), {way.format(found)})"
-                for way in self.comparisons
-            )
-            return f"coalesce({equal}, false) = {self.operator[0] == '='}"
+            return f"{self.equals([self.value, *self.listed], found)} = {self.operator[0] == '='}"
+        date, parts = typed_date(self.value), date_parts(found)
         if _PLAIN_NUMBER.fullmatch(self.value):
-            return f"{_NUMBER.format(_YEAR_OF_DATE.format(found))} {self.operator} {float(self.value)}::DOUBLE"
-        return f"{found} {self.operator} {quoted(self.value)}"
+            # 20150304 is a date beside a year, and otherwise a number.
+            readings = [_NUMBER.format(found), f"{parts}[1]"]
+            number = f"coalesce({', '.join(readings[::-1] if date and not self.is_name else readings)})"
+            return f"coalesce({number} {self.operator} {float(self.value)}::DOUBLE, false)"
+        tests = [f"{parts}[:{len(date)}] {self.operator} {date}"] if date else []
+        return f"coalesce({', '.join([*tests, f'{found} {self.operator} {quoted(self.value)}'])}, false)"
 
 
 def conditions(where: str | Iterable[str] | None) -> tuple[str, ...]:
@@ -185,6 +200,12 @@ def _settle(connection: Connection, condition: _Condition, on_sentences: bool) -
     )
     query = f"{known} SELECT typed FROM (SELECT unnest($typed) AS typed) WHERE {exists}"
     found = {typed for (typed,) in connection.execute(query, {"typed": [value, *condition.listed]}).fetchall()}
+    if not condition.is_name and (
+        dates := [item for item in condition.listed if typed_date(item) and item not in found]
+    ):
+        query = f"{known} SELECT DISTINCT {date_parts('value')} AS date FROM known WHERE date IS NOT NULL"
+        spans = {tuple(date[:parts]) for (date,) in connection.execute(query).fetchall() for parts in (1, 2, 3)}
+        found |= {item for item in dates if tuple(typed_date(item) or ()) in spans}
     if value in found:
         return condition._replace(operator="==" if operator[0] == "=" else "!==")
     if unknown := [item for item in condition.listed if item and item not in found]:

@@ -32,9 +32,14 @@ def inflected_forms(forms: str, lemmas: str = "true") -> str:
         ORDER BY ALL"""
 
 
+def word_tokens(scope: str) -> str:
+    """A query for the rows that count as words. A particle is part of its verb."""
+    return f"FROM dv_words WHERE {scope} AND lemma_id <> 0"
+
+
 def type_sums(scope: str) -> str:
     """A query for what dv_type_sums holds, within the rows that a condition selects."""
-    return f"SELECT type_id, count(*) AS tokens FROM dv_words WHERE {scope} AND lemma_id <> 0 GROUP BY type_id"
+    return f"SELECT type_id, count(*) AS tokens {word_tokens(scope)} GROUP BY type_id"
 
 
 def word_sums(scope: str) -> str:
@@ -42,7 +47,7 @@ def word_sums(scope: str) -> str:
     counted = f"dv_edges WHERE {scope} AND link_id IN (SELECT link_id FROM dv_links WHERE in_sketch)"
     return f"""
         SELECT lemma_id, sum(tokens)::BIGINT AS tokens, sum(edges)::BIGINT AS edges FROM (
-            SELECT lemma_id, count(*) AS tokens, 0 AS edges FROM dv_words WHERE {scope} AND lemma_id <> 0 GROUP BY 1
+            SELECT lemma_id, count(*) AS tokens, 0 AS edges {word_tokens(scope)} GROUP BY 1
             UNION ALL SELECT lemma_id, 0, count(*) FROM {counted} GROUP BY 1
             UNION ALL SELECT head_lemma_id, 0, count(*) FROM {counted} GROUP BY 1
         ) GROUP BY lemma_id"""

@@ -1,0 +1,123 @@
+"""What is typical of one subcorpus against another: words, terms or collocations."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NotRequired, TypedDict, cast
+
+from dvindex.core.errors import DvindexError, UsageError, check_choice, check_count, notes, parameter
+from dvindex.core.lookup import checked_pos
+from dvindex.core.text import Word
+from dvindex.query.corpus import Corpus
+from dvindex.query.headings import headings_for
+from dvindex.query.session import Session
+from dvindex.store import keyness
+from dvindex.store.keyness import KEYNESS, Items, Side, document_count, most_typical
+from dvindex.store.subcorpus import subcorpus_filter
+from dvindex.store.terms import terms
+from dvindex.store.vocabulary import corpus_tokens
+
+KINDS = ("words", "terms", "collocations")
+_MOST_IN_ONE = 0.8  # an item with more of its occurrences in one document belongs to that document
+
+
+class KeywordRow(TypedDict):
+    word: str
+    pos: str
+    relation: NotRequired[str]  # these three of a collocation
+    collocate: NotRequired[str]
+    collocate_pos: NotRequired[str]
+    frequency: int
+    per_million: float
+    versus_frequency: int
+    versus_per_million: float
+    documents: int
+    score: float
+    written: NotRequired[str]  # a word's lemma in its commonest letter case
+    lemmas: NotRequired[str]  # of a term, which is how `examples` knows it
+
+
+@dataclass(frozen=True)
+class Selection:
+    of: str
+    association: str
+    n: int | None
+    tags: Sequence[str]
+    min_frequency: int | None
+    min_documents: int | None
+
+    def __post_init__(self) -> None:
+        check_count(self.n)
+        check_choice("kind of keyword", self.of, KINDS)
+        check_choice("association for keywords", self.association, KEYNESS)
+        if self.of == "terms" and set(self.tags) - {"NOUN"}:
+            raise UsageError(f"Terms are noun phrases, so they take no {parameter('pos')}.")
+
+
+def listed_tags(pos: str | Iterable[str] | None) -> list[str]:
+    """Universal tags, from a list or from a text such as "noun,verb"."""
+    texts = [pos] if isinstance(pos, str) else pos or ()
+    return [str(checked_pos(tag.strip())) for text in texts for tag in text.split(",")]
+
+
+def scope_of(session: Session, where: tuple[str, ...]) -> str:
+    return session.memory.get(("scope", where), partial(subcorpus_filter, session.connection, where))
+
+
+def keywords(
+    session: Session, where: tuple[str, ...], versus: tuple[str, ...], selection: Selection
+) -> list[KeywordRow]:
+    """Without `versus`, against the rest of the corpus."""
+    if not where:
+        raise UsageError(f"Name the subcorpus whose keywords you want, as in {parameter('where', 'genre=news')}.")
+    connection, scope = session.connection, scope_of(session, where)
+    focus, other = (
+        Side(own, corpus_tokens(connection, own))
+        for own in (f"({scope})", f"({scope_of(session, versus)})" if versus else f"(NOT ({scope}))")
+    )
+    if not other.tokens:
+        raise DvindexError(f"{' and '.join(where)} is the whole corpus, so there is no rest to compare it with.")
+    documents = document_count(connection, scope)
+    min_documents, most_in_one = selection.min_documents, 1.0
+    if min_documents is None:
+        min_documents = 1 + (documents >= 2) + (documents >= 30) + 2 * (documents >= 200)
+        most_in_one = _MOST_IN_ONE if documents >= 3 else 1.0
+    min_frequency = selection.min_frequency
+    if min_frequency is None:
+        min_frequency = min_documents
+    items, n = _items(session, selection, focus, other), 2**40 if selection.n is None else min(selection.n, 2**40)
+    # Counting the documents of every item takes much longer than trying again when too few of the best are left.
+    shortlist = 4 * n + 1000
+    while True:
+        least = max(min_frequency, min_documents, 1)
+        found = most_typical(connection, items, focus, other, selection.association, least, shortlist)
+        kept = [
+            row
+            for row in found
+            if row["documents"] >= min_documents
+            and row["most_in_one"] <= most_in_one * row["frequency"]
+            and not row["is_cut"]
+        ]
+        if len(kept) >= n or len(found) < shortlist:
+            break
+        shortlist *= 10
+    if selection.min_documents is None and min_documents > 1:
+        notes.info(
+            f"Left out: what is in fewer than {min_documents} of the {documents:,} documents"
+            f"{', or nearly all in one' * (most_in_one < 1)}. {parameter('min_documents', 1)} keeps it."
+        )
+    return [_row(row) for row in kept[:n]]
+
+
+def _items(session: Session, selection: Selection, focus: Side, other: Side) -> Items:
+    if selection.of == "terms":
+        return terms(focus.scope, other.scope)
+    if selection.of == "collocations":
+        return keyness.collocations(headings_for(Corpus.of(session, ()), Word(""), None), selection.tags)
+    return keyness.words(selection.tags)
+
+
+def _row(found: dict[str, Any]) -> KeywordRow:
+    if "lemmas" in found:
+        found |= {"word": found.pop("written"), "pos": "NOUN"}
+    return cast(KeywordRow, {name: found[name] for name in KeywordRow.__annotations__ if name in found})
