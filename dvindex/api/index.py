@@ -124,9 +124,10 @@ class Index:
         progress: Progress | None = None,
         **read_options: Any,
     ) -> list[FileReport]:
-        """Add or update files, folders, `-` or an iterable of spaCy Docs, and return a row for each file.
+        """Add or update files, folders, archives, `-`, a data frame or spaCy Docs, and return a row for each file.
 
-        The read options are format, columns, sentence_tag, scheme, language, encoding, parser and skip_invalid.
+        The read options are format, columns, sentence_tag, scheme, language, encoding, parser, text_column and
+        skip_invalid.
         If a file is refused the others still go in, and an IngestError is raised at the end.
         """
         request = make_request(self._writable(), paths, read_options, meta, meta_file, prune)

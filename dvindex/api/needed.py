@@ -3,6 +3,7 @@
 import os
 
 from dvindex.core.files import StrPath
+from dvindex.readers.archives import archive_of
 from dvindex.store.database import Database
 
 
@@ -13,5 +14,5 @@ def needed_files(database: Database, *inputs: object) -> dict[StrPath, str]:
         with database.reading() as connection:
             sources = connection.execute("SELECT unnest(paths) FROM sources").fetchall()
     needed: dict[StrPath, str] = {database.path: "the index", f"{database.path}.wal": "the index's log"}
-    needed |= {path: "a file of the corpus" for (path,) in sources}
+    needed |= {archive_of(path) or path: "a file of the corpus" for (path,) in sources}
     return needed | {path: "an input" for path in inputs if isinstance(path, str | os.PathLike)}

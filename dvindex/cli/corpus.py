@@ -82,6 +82,9 @@ def ingest(
     prune: Annotated[bool, Option("--prune", help="Drop sources that have vanished from these folders.")] = False,
     preset: Annotated[str | None, Option(metavar="NAME", help="What the space `default` is in a new index.")] = None,
     parser: Annotated[str | None, Option(metavar="MODEL", help="Parse raw text with this spaCy model.")] = None,
+    text_column: Annotated[
+        str | None, Option(metavar="NAME", help="The column of a table that holds raw text. [default: text]")
+    ] = None,
     name: Annotated[
         str | None, Option("--name", metavar="NAME", help="The name under which standard input is kept.")
     ] = None,
@@ -89,7 +92,7 @@ def ingest(
         str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers read and count.")
     ] = None,
 ) -> None:
-    """Add or update files, folders or - (standard input), and bring every space up to date.
+    """Add or update files, folders, archives or - (standard input), and bring every space up to date.
 
     \b
     dvindex ingest corpus.duckdb parsed/ --meta genre=news
@@ -101,6 +104,7 @@ def ingest(
         "scheme": scheme,
         "language": language,
         "encoding": encoding,
+        "text_column": text_column,
     }
     try:
         with progress_bar() as progress:

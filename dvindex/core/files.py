@@ -13,12 +13,15 @@ StrPath = str | os.PathLike[str]
 Needed = Mapping[StrPath, str]  # files that must not be replaced, each with what it is, such as "the index"
 
 
-def stamp(status: os.stat_result) -> str | None:
-    """A text that changes when the file does, or None while a change could hide within one clock tick."""
+def stamp(status: os.stat_result, size: int | None = None) -> str | None:
+    """A text that changes when the file does, or None while a change could hide within one clock tick.
+
+    A member of an archive has the status of the archive, and a `size` of its own.
+    """
     tick = 0.01 if status.st_ctime_ns % 10**9 else 2.0
     if abs(time.time() - status.st_ctime) < tick:
         return None
-    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    return f"{status.st_ino}:{status.st_size if size is None else size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def expand_wildcards(paths: Iterable[StrPath]) -> list[str]:

@@ -4,6 +4,7 @@ import json
 import os
 import time
 from contextlib import closing
+from dataclasses import replace
 
 from dvindex.core.errors import (
     DvindexError,
@@ -30,7 +31,7 @@ from dvindex.ingest.report import FileReport, outcome
 from dvindex.ingest.update import Update
 from dvindex.ingest.workers import Workers, workers_for
 from dvindex.ingest.writer import Incoming, Writer
-from dvindex.readers.discover import Places, SourceFile, has_vanished, identity
+from dvindex.readers.discover import Places, SourceFile, identity
 from dvindex.readers.options import ReadOptions
 from dvindex.store.database import Database
 from dvindex.store.ledger import Ledger, Source
@@ -50,11 +51,23 @@ def add_files(database: Database, request: Request, preset: str | None) -> tuple
 
     def change(transaction: Transaction) -> tuple[list[FileReport], list[InputError]]:
         _ensure_default(transaction, definition, chosen=preset is not None)
-        ingest = _Ingest(transaction, request, workers)
-        try:
-            return ingest.run(), ingest.errors
-        except StoredSentenceError as error:  # a subcorpus is counted from the stored sentences
-            raise ingest.ledger.located(error) from None
+        earlier: dict[str, FileReport] = {}
+        while True:
+            ingest = _Ingest(transaction, request, workers)
+            try:
+                rows = ingest.run()
+                return [
+                    earlier.get(row["path"], row) if row["status"] == "unchanged" else row for row in rows
+                ], ingest.errors
+            except StoredSentenceError as error:
+                # A subcorpus is counted from stored sentences, many files at once. Go on without the one at fault.
+                fault = ingest.ledger.located(error)
+                culprits = [file for file in request.files if file.path == fault.path and not file.fault]
+                if not culprits or any(file.is_stream for file in request.files):
+                    raise fault from None
+                transaction.rollback()
+                earlier = ingest.rows | earlier
+                request.files[request.files.index(culprits[0])] = replace(culprits[0], stamp=None, fault=fault)
 
     with workers_for(request, database.threads) as workers:
         return database.write(change, create=True)
@@ -200,8 +213,7 @@ class _Ingest:
             path = event.file.path
             if event.file.is_stream:
                 path = (
-                    self.request.stream_name
-                    or f"{'stdin' if self.request.docs is None else 'docs'}:{event.digest[:12]}"
+                    self.request.stream_name or f"{'stdin' if self.request.docs is None else path}:{event.digest[:12]}"
                 )
             status, note = self._name(path, source, event.file.stamp, is_new=source is incoming.source)
             if source is incoming.source:
@@ -237,7 +249,7 @@ class _Ingest:
             source.given = given
         others = sorted(ledger.names[source.source_id] - {path})
         spellings = self._places.other_spellings(path)
-        gone = [other for other in others[:100] if other in spellings or has_vanished(other)]
+        gone = [other for other in others[:100] if other in spellings or self.request.has_vanished(other)]
         ledger.rename({gone[0]: path} if gone and path not in ledger.names[source.source_id] else {})
         if others and path not in ledger.names[source.source_id]:
             ledger.name(path, source, stamp)

@@ -21,6 +21,7 @@ from dvindex.ingest.doubts import count_doubts
 from dvindex.readers.discover import SourceFile
 from dvindex.readers.options import ReadOptions
 from dvindex.readers.stream import check_utf8
+from dvindex.readers.transcript import Origins
 
 NOT_PARSED = "not parsed: no word has a head. The file may be tagged only."
 
@@ -89,6 +90,7 @@ class Member(NamedTuple):
     file: SourceFile
     digest: str
     text: bytes
+    origins: Origins | None = None  # if the text is a transcript
 
 
 def _parse(reader: Reader, block: bytes, firsts: Array) -> Parse:
@@ -207,3 +209,14 @@ def _refused_members(settings: Settings, parse: Parse, firsts: Array, bounds: Ar
         member = _span_of(firsts, fault.line)
         errors[member] = _refusal(fault, int(firsts[member]))
     return errors
+
+
+def traced(read: Callable[[], list[Event]], origins: dict[str, Origins]) -> list[Event]:
+    """The events, with the faults of these paths at their places in the user's files."""
+    events = read()
+    for number, event in enumerate(events if origins else ()):
+        if isinstance(event, Failed):
+            events[number] = Failed(event.file, origins[event.file.path].error(event.error))
+        for span in event.spans if isinstance(event, CountedBatch) else ():
+            span.lines, span.rejects = 0, list(map(origins[span.path].fault, span.rejects))
+    return events

@@ -35,7 +35,7 @@ def by_file(group: FileGroup) -> Iterator[Iterator[Queued]]:
     most_bytes = 4 * prose.BLOCK_BYTES if group.model else WHOLE_FILE_BYTES
     for files in group_files(group.files, group_bytes, _text_size):
         part = group.part(files)
-        if part.suspects or any(file.is_stream or _text_size(file) > most_bytes for file in files):
+        if part.suspects or any(file.is_stream for file in files) or sum(map(_text_size, files)) > most_bytes:
             yield part.queue()
         else:
             yield iter([Queued(replace(part, known=set(), refused=set()).run, sum(file.size for file in files))])
@@ -119,7 +119,7 @@ class Cluster:
             ) from None
         with _explained():
             self._check_versions()
-            self._check_files([file.path for file in files if not file.is_stream])
+            self._check_files(list({file.archive or file.path: 0 for file in files if not file.is_stream}))
             return sum(self.client.nthreads().values()), self._check_model(parser) if parser else None
 
     def _check_versions(self) -> None:

@@ -3,12 +3,12 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from functools import cache
 from pathlib import PurePath
 
 from dvindex.core.errors import InputError
 from dvindex.ingest.plan import Request
-from dvindex.readers.discover import has_vanished
+from dvindex.readers.archives import OpenArchive
+from dvindex.readers.discover import SourceFile, has_vanished
 from dvindex.readers.stream import Stream
 from dvindex.store.ledger import Ledger, Source
 
@@ -19,23 +19,35 @@ type Recognise = Callable[[str], Source | None]
 def follow_moves(request: Request, ledger: Ledger) -> Moves:
     """Rename paths in the ledger. A plain move needs no foresight, and is noticed when the file is read."""
 
-    @cache
-    def recognised(path: str) -> Source | None:
-        try:
-            with Stream(path) as stream:
-                return ledger.by_digest.get(stream.drain())
-        except InputError:  # reading it will report that
-            return None
+    files = {file.path: file for file in request.changed(ledger) if not file.is_stream}
+    digests: dict[str, str] = {}
 
-    changed = [file.path for file in request.changed(ledger) if not file.is_stream]
+    def recognised(path: str) -> Source | None:
+        if path not in digests:
+            file = files[path]
+            # An archive is gone through once, in its own order.
+            together = [other for other in files.values() if other.archive == file.archive] if file.archive else [file]
+            with OpenArchive() as archive:
+                digests.update({member.path: _digest(member, archive) for member in together})
+        return ledger.by_digest.get(digests[path])
+
+    changed = list(files)
     moves = _moved_folders(request, ledger, {path for path in changed if path not in ledger.paths}, recognised)
     taken = set(moves.values())
-    moves |= _renumbered(ledger, [path for path in changed if path not in taken], set(moves), recognised)
+    moves |= _renumbered(request, ledger, [path for path in changed if path not in taken], set(moves), recognised)
     ledger.rename(moves)
     return moves
 
 
-def _renumbered(ledger: Ledger, changed: list[str], moved: set[str], recognised: Recognise) -> Moves:
+def _digest(file: SourceFile, archive: OpenArchive) -> str:
+    try:
+        with Stream(file, archive) as stream:
+            return stream.drain()
+    except InputError:  # reading it will report that
+        return ""
+
+
+def _renumbered(request: Request, ledger: Ledger, changed: list[str], moved: set[str], recognised: Recognise) -> Moves:
     """Contents that have left a path to another content, which must not pass for an edit of them."""
     held = {path: source for path in changed if (source := ledger.source_at(path))}
     if len(changed) < 2 or all(
@@ -47,7 +59,7 @@ def _renumbered(ledger: Ledger, changed: list[str], moved: set[str], recognised:
     for path in changed if displaced else ():
         if (source := recognised(path)) and source is not held.get(path):
             names = sorted(ledger.names[source.source_id] - moves.keys() - moved)
-            if old := next((name for name in names if name in displaced or has_vanished(name)), None):
+            if old := next((name for name in names if name in displaced or request.has_vanished(name)), None):
                 moves[old] = path
     return moves
 

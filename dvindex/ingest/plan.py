@@ -4,16 +4,23 @@ import json
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
 from dvindex.core.errors import DvindexError, notes, parameter, some
 from dvindex.ingest.metadata import Metadata
+from dvindex.readers.archives import archive_of
 from dvindex.readers.discover import Places, SourceFile, has_vanished, identity
 from dvindex.readers.options import ReadOptions
 from dvindex.store.ledger import Ledger
 
 Progress = Callable[[int, int, int], None]  # bytes done, bytes in all, words done
+
+
+def is_frame(item: object) -> bool:
+    """An Arrow table or a data frame, but not one column, which may hold paths."""
+    return hasattr(item, "__arrow_c_stream__") and (hasattr(item, "columns") or hasattr(item, "schema"))
 
 
 @dataclass
@@ -27,7 +34,7 @@ class Request:
     stream_name: str | None = None
     cluster: Any = None
     progress: Progress | None = None
-    docs: Iterable[Any] | None = None  # spaCy Docs, in place of the one file
+    docs: Iterable[Any] | None = None  # spaCy Docs or a table, in place of the one file
     _places: Places = field(default_factory=Places)
 
     def changed(self, ledger: Ledger) -> list[SourceFile]:
@@ -58,11 +65,29 @@ class Request:
         """Whether the path lies in a folder that the user has named."""
         return self._places.is_within(path, self.folders)
 
+    @cached_property
+    def _members(self) -> dict[str, set[str]]:
+        """Each archive's files."""
+        found: dict[str, set[str]] = {}
+        for file in self.files:
+            if file.archive:
+                found.setdefault(file.archive, set()).add(file.path)
+        return found
+
+    def has_left_archive(self, path: str) -> bool:
+        archive = archive_of(path) if self._members else None
+        return archive in self._members and path not in self._members[archive]
+
+    def has_vanished(self, path: str) -> bool:
+        return self.has_left_archive(path) or has_vanished(path)
+
     def vanished(self, ledger: Ledger) -> list[str]:
-        return sorted(filter(has_vanished, ledger.paths.keys() - {file.path for file in self.files}))
+        return sorted(filter(self.has_vanished, ledger.paths.keys() - {file.path for file in self.files}))
 
     def to_prune(self, ledger: Ledger) -> list[str]:
-        return list(filter(self.covers, self.vanished(ledger))) if self.prune else []
+        """An archive is replaced as a whole, as any other file is."""
+        vanished = self.vanished(ledger) if self.prune or self._members else []
+        return [path for path in vanished if self.has_left_archive(path) or (self.prune and self.covers(path))]
 
     def check_mounted(self, vanished: list[str]) -> None:
         """A disk that is not mounted leaves an empty folder, and its files are not gone."""

@@ -3,9 +3,10 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, NamedTuple, Protocol
 
@@ -29,12 +30,18 @@ from dvindex.ingest.blocks import (
     read_block,
     read_pack,
     read_part,
+    traced,
 )
-from dvindex.readers import prose, spacy_docs
+from dvindex.ingest.plan import is_frame
+from dvindex.readers import prose, spacy_docs, structured
 from dvindex.readers import stream as streams
+from dvindex.readers.archives import OpenArchive, is_tar
 from dvindex.readers.discover import SourceFile
-from dvindex.readers.recognise import recognise
+from dvindex.readers.recognise import recognise, transcript_reader
 from dvindex.readers.spacy_model import Model
+from dvindex.readers.structured import Parsed, Raw
+from dvindex.readers.texts import in_tasks, parse_passages
+from dvindex.readers.transcript import Origins, Transcript, in_blocks
 
 Task = Callable[[], list[Event]]
 _GROUP_FILES = 5_000
@@ -56,6 +63,10 @@ class Queued(NamedTuple):
     size: int = 0
 
 
+# A file's work, or in the end the file itself if it is small enough to be read together with others.
+type Reading = Generator[Queued, None, tuple[Reader, Member] | None]
+
+
 @dataclass
 class FileGroup:
     """Files that are read one after another: many small ones, or one large one."""
@@ -66,7 +77,7 @@ class FileGroup:
     suspects: set[str]  # paths of large files that are likely to have such a content
     refused: set[str] = field(default_factory=set)  # paths on which to spend no more time
     model: Model | None = None  # for raw text
-    docs: Iterable[Any] | None = None  # spaCy Docs, in place of the one file
+    docs: Iterable[Any] | None = None  # spaCy Docs or a table, in place of the one file
 
     def part(self, files: list[SourceFile]) -> FileGroup:
         return replace(self, files=files, suspects=self.suspects.intersection(file.path for file in files))
@@ -74,51 +85,113 @@ class FileGroup:
     def queue(self) -> Iterator[Queued]:
         packs: dict[Reader, list[Member]] = {}
         packed = 0.0  # in blocks
-        for file in self.files:
-            try:
-                if self.docs is not None:
-                    yield from self._docs(file, self.docs, "spacy")
-                    continue
-                with streams.Stream(file.path, self.settings.options.encoding) as stream:
-                    head = stream.read_bytes(streams.HEAD_BYTES, file.size)
-                    if digest := self._known_digest(file, stream):
-                        yield Queued([Finished(file, digest)], file.size)
-                        continue
-                    if spacy_docs.is_docbin(file.path, head):
-                        docs = spacy_docs.read_docbin(head + stream.read_rest())
-                        yield from self._docs(file, docs, "docbin", stream.digest)
-                        continue
-                    text = stream.begin(head)
-                    reader = self._reader(file, text)
-                    is_prose = isinstance(reader, prose.Prose)
-                    if not stream.finished or not reader.packs or (is_prose and len(text) > prose.BLOCK_BYTES):
-                        yield from self._large_file(file, stream, reader, text)
-                        continue
-                    packs.setdefault(reader, []).append(Member(file, stream.digest, text))
-                    packed += len(text) / (prose.BLOCK_BYTES if is_prose else streams.BLOCK_BYTES)
-            except InputError as error:
-                yield Queued([Failed(file, error)])
-            if packed >= 1:
-                yield from self._packs(packs)
-                packs, packed = {}, 0
+        with OpenArchive() as archive, OpenArchive() as ahead:
+            for file in self.files:
+                try:
+                    if small := (yield from self._file(file, archive, ahead)):
+                        reader, member = small
+                        packs.setdefault(reader, []).append(member)
+                        is_prose = isinstance(reader, prose.Prose)
+                        packed += len(member.text) / (prose.BLOCK_BYTES if is_prose else streams.BLOCK_BYTES)
+                except InputError as error:
+                    yield Queued([Failed(file, error)])
+                if packed >= 1:
+                    yield from self._packs(packs)
+                    packs, packed = {}, 0
         yield from self._packs(packs)
+
+    def _file(self, file: SourceFile, archive: OpenArchive, ahead: OpenArchive) -> Reading:
+        options = self.settings.options
+        if file.fault:
+            raise file.fault
+        if is_frame(self.docs):
+            return (yield from self._content(file, None, structured.frame_content(self.docs, options)))
+        if self.docs is not None:
+            yield from self._docs(file, self.docs, "spacy")
+            return None
+        with streams.Stream(file, archive, options.encoding) as stream, ExitStack() as stack:
+            head = stream.read_bytes(streams.HEAD_BYTES, file.size)
+            if digest := self._known_digest(file, stream, ahead):
+                yield Queued([Finished(file, digest)], file.size)
+                return None
+            if spacy_docs.is_docbin(file.path, head):
+                docs = spacy_docs.read_docbin(head + stream.read_rest())
+                yield from self._docs(file, docs, "docbin", stream.digest)
+                return None
+            if content := structured.binary_content(stream, head, options, stack):
+                return (yield from self._content(file, stream, content))
+            text = stream.begin(head)
+            if content := structured.text_content(file.path, stream, text, options):
+                return (yield from self._content(file, stream, content))
+            reader = self._reader(file, text)
+            is_long_prose = isinstance(reader, prose.Prose) and len(text) > prose.BLOCK_BYTES
+            if stream.finished and reader.packs and not is_long_prose:
+                return reader, Member(file, stream.digest, text)
+            yield from self._large_file(file, stream, reader, text)
+            return None
+
+    def _content(self, file: SourceFile, stream: streams.Stream | None, content: Parsed | Raw) -> Reading:
+        """A table, JSON or TEI. With no stream it is in memory, and its digest is of what is read from it."""
+        reader, digest = transcript_reader(content.name), xxhash.xxh3_128()
+        if isinstance(content, Raw):
+            tasks = self._passages(file, content, digest)
+        else:
+            blocks = in_blocks(content.transcripts, streams.BLOCK_BYTES // 2)
+            first = next(blocks, Transcript(b"", Origins(np.ones(1))))
+            if len(first.text) < streams.BLOCK_BYTES // 2:
+                whole = stream.drain() if stream else xxhash.xxh3_128_hexdigest(first.text)
+                return reader, Member(file, whole, first.text, first.origins)
+            tasks = self._transcripts(file, reader, chain([first], blocks), None if stream else digest)
+        position, scheme = 0, schemes.UNKNOWN
+        for task, scheme in tasks:  # noqa: B007
+            if file.path in self.refused:
+                return None
+            yield Queued(task, (stream.position if stream else 0) - position)
+            position = stream.position if stream else 0
+        finished = Finished(
+            file, stream.drain() if stream else digest.hexdigest(), content.name, schemes.load(scheme).name
+        )
+        yield Queued([finished], max(file.size - position, 0))
+        return None
+
+    def _transcripts(
+        self, file: SourceFile, reader: Reader, blocks: Iterable[Transcript], digest: xxhash.xxh3_128 | None
+    ) -> Iterator[tuple[Task, str]]:
+        scheme = None
+        for block in blocks:
+            scheme = scheme or _probed(self.settings, reader, block)
+            if digest:
+                digest.update(block.text)
+            task = partial(read_block, self.settings, file, reader, scheme, block.text, 0)
+            yield partial(traced, task, {file.path: block.origins}), scheme
+
+    def _passages(self, file: SourceFile, content: Raw, digest: xxhash.xxh3_128) -> Iterator[tuple[Task, str]]:
+        assert self.model
+        scheme = self.settings.options.scheme or self.model.scheme
+        for passages in in_tasks(content.passages):
+            digest.update(repr([passage[1:] for passage in passages]).encode())
+            task = partial(read_part, self.settings, file, scheme, partial(parse_passages, self.model, passages))
+            origins = Origins(np.array([passage.number for passage in passages]), content.unit)
+            yield Parsing(traced, task, {file.path: origins}), scheme
 
     def _reader(self, file: SourceFile, text: bytes) -> Reader:
         if self.model:
             return prose.parsed_or_prose(file.path, text, self.settings.options, self.model)
         return recognise(text, self.settings.options)
 
-    def _known_digest(self, file: SourceFile, stream: streams.Stream) -> str | None:
+    def _known_digest(self, file: SourceFile, stream: streams.Stream, ahead: OpenArchive) -> str | None:
         digest = stream.digest if stream.finished else None
         if digest is None and file.path in self.suspects:
-            with streams.Stream(file.path) as whole:
+            with streams.Stream(file, ahead) as whole:
                 digest = whole.drain()
         return digest if digest in self.known and not file.is_stream else None
 
     def _packs(self, packs: dict[Reader, list[Member]]) -> Iterator[Queued]:
         for reader, members in packs.items():
             task = Parsing if isinstance(reader, prose.Prose) else partial
-            yield Queued(task(read_pack, self.settings, reader, members), sum(member.file.size for member in members))
+            origins = {member.file.path: member.origins for member in members if member.origins}
+            read = partial(read_pack, self.settings, reader, members)
+            yield Queued(task(traced, read, origins), sum(member.file.size for member in members))
 
     def _large_file(self, file: SourceFile, stream: streams.Stream, reader: Reader, text: bytes) -> Iterator[Queued]:
         grammar, position = probe_grammar(self.settings, reader, text), 0
@@ -158,13 +231,22 @@ class FileGroup:
         return events
 
 
+def _probed(settings: Settings, reader: Reader, block: Transcript) -> str:
+    try:
+        return probe_scheme(settings, reader, block.text[: streams.HEAD_BYTES])
+    except InputError as error:
+        raise block.origins.error(error) from None
+
+
 def group_files(
     files: Iterable[SourceFile], most_bytes: int, size_of: Callable[[SourceFile], int] = attrgetter("size")
 ) -> Iterator[list[SourceFile]]:
     group: list[SourceFile] = []
     size = 0
     for file in files:
-        if group and (size + size_of(file) > most_bytes or len(group) == _GROUP_FILES or file.is_stream):
+        is_full = size + size_of(file) > most_bytes or len(group) >= _GROUP_FILES or file.is_stream
+        # Each group would have to read a tar from its start.
+        if group and is_full and not (file.archive and is_tar(file.archive) and file.archive == group[-1].archive):
             yield group
             group, size = [], 0
         group.append(file)

@@ -11,7 +11,7 @@ from dvindex.core.files import StrPath
 from dvindex.core.userfiles import read_text
 from dvindex.counting.catalogue import default_preset
 from dvindex.ingest.metadata import Metadata
-from dvindex.ingest.plan import Request
+from dvindex.ingest.plan import Request, is_frame
 from dvindex.ingest.report import FileReport, IngestError, outcome
 from dvindex.readers.discover import SourceFile, absolute, discover
 from dvindex.readers.options import RAW_TEXT_ADVICE, ReadOptions
@@ -35,21 +35,33 @@ def make_request(
     for name in ("scheme", "language"):
         if (given := read_options.get(name)) and (os.path.isfile(given) or not isinstance(given, str)):
             read_options = read_options | {name: read_text(given) + "\n"}
-    files, passed = discover(paths, ours) if docs is None else ([SourceFile("docs", is_stream=True)], [])
+    in_memory = SourceFile("table" if is_frame(docs) else "docs", is_stream=True)
+    files, passed = discover(paths, ours) if docs is None else ([in_memory], [])
     folders = [absolute(path) for path in paths if os.path.isdir(absolute(path))]
     if not files and not (prune and folders):
         raise _nothing_found(passed)
     return Request(files, ReadOptions(**read_options), Metadata(meta, meta_file), passed, folders, prune, docs=docs)
 
 
-def _paths_or_docs(inputs: Sequence[StrPath | Iterable[Any]]) -> tuple[list[StrPath], Iterable[Any] | None]:
+def _paths_or_docs(inputs: Sequence[Any]) -> tuple[list[StrPath], Any]:
+    if any(map(is_frame, inputs)):
+        if len(inputs) > 1:
+            raise UsageError("Give a table or a data frame alone, in a call of its own.")
+        return [], inputs[0]
     items: Iterable[Any] = itertools.chain.from_iterable(
-        [item] if isinstance(item, str | os.PathLike) or hasattr(item, "to_array") else item for item in inputs
+        [item] if isinstance(item, str | os.PathLike) or _is_doc(item) else item for item in inputs
     )
     first = list(itertools.islice(items, 1))
-    if first and hasattr(first[0], "to_array"):
+    if first and _is_doc(first[0]):
         return [], itertools.chain(first, items)
     return [*first, *items], None
+
+
+def _is_doc(item: Any) -> bool:
+    """A Doc, or a pair of one and its metadata."""
+    if isinstance(item, tuple) and len(item) == 2:
+        return hasattr(item[0], "to_array") and not _is_doc(item[1])
+    return hasattr(item, "to_array")
 
 
 def _nothing_found(passed: list[str]) -> DvindexError:

@@ -9,7 +9,7 @@ from typing import Any
 
 from dvindex.core.parallel import result_of
 from dvindex.ingest.blocks import Event
-from dvindex.ingest.plan import Request
+from dvindex.ingest.plan import Request, is_frame
 from dvindex.ingest.processes import process_pool
 from dvindex.ingest.reading import FileGroup, Parsing, Pending, Queued, Task, group_files, read_ahead
 from dvindex.readers import stream as streams
@@ -45,7 +45,7 @@ class Workers:
 @contextmanager
 def workers_for(request: Request, threads: int) -> Iterator[Workers]:
     """Whatever would stop the workers is found here, before an index is touched."""
-    parser = request.options.parser if request.docs is None else None
+    parser = request.options.parser if request.docs is None or is_frame(request.docs) else None
     with ExitStack() as stack:
         if request.cluster is not None:
             cluster = stack.enter_context(connected(request.cluster))

@@ -1,5 +1,8 @@
 """Comments and tags to sentence text, metadata and documents."""
 
+import html
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +17,7 @@ from dvindex.readers.lines import Lines
 
 # What a comment is about. OPENS ends a document's own comments; EITHER depends on where it stands.
 NEWDOC, DOCUMENT, USUALLY_DOCUMENT, EITHER, SENTENCE, OPENS, TEXT, NOTHING = range(8)
+_REFERENCE = re.compile(r"&(lt|gt|quot|apos|amp|#\d{1,7}|#[xX][\da-fA-F]{1,6});")
 _KINDS = {
     NEWDOC: r"newdoc([ _]id)?",
     SENTENCE: r"(meta::)?(speaker|addressee)|s_.*|text_.*|translit",
@@ -160,8 +164,13 @@ def _attributes(tags: pa.Array) -> tuple[Array, pa.Array, pa.Array]:
 
 
 def unescape(text: pa.Array) -> pa.Array:
-    """Resolve XML's five entities, which verticals use in words and attributes."""
-    if pc.any(pc.match_substring(text, "&")).as_py():
-        for entity, character in {"lt": "<", "gt": ">", "quot": '"', "apos": "'", "amp": "&"}.items():
-            text = pc.replace_substring(text, f"&{entity};", character)
-    return text
+    """Resolve XML's entities and numeric references, which verticals use in words and attributes."""
+    escaped = pc.match_substring(text, "&")
+    if not escaped.true_count:
+        return text
+    codes, distinct = encode(text.filter(escaped))
+    # Not html.unescape alone, which would take the &copy of an address for a reference.
+    resolved = [_REFERENCE.sub(lambda found: html.unescape(found[0]), value) for value in distinct.to_pylist()]
+    return pc.replace_with_mask(
+        text, escaped, pc.replace_substring_regex(strings(resolved), r"[\t\r\n]", " ").take(codes)
+    )

@@ -5,19 +5,21 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 
-from dvindex.core.errors import DvindexError
+from dvindex.core.errors import DvindexError, InputError
 from dvindex.core.files import StrPath, stamp
+from dvindex.readers.archives import archive_of, is_archive, list_entries
 
 _COMPRESSED = r"(\.(gz|bz2|xz|zst))?$"
 _CORPUS = re.compile(r"\.(conll\w*|cupt|vert|vrt|dp|spacy)" + _COMPRESSED, re.IGNORECASE)
 _NOT_CORPUS = re.compile(
     r"^(readme|licen[cs]e|copying|contributing|changelog|makefile|citation|notice)\b|^stats\.xml$"
-    r"|\.(md|rst|json|ya?ml|toml|ini|log|py|sh|pl|r|ipynb|pdf|docx?|xlsx?|csv|html?|png|jpe?g|svg|zip|tar|tgz"
-    r"|duckdb|db|wal|npz|npy|parquet|mtx)" + _COMPRESSED,
+    r"|\.(md|rst|ya?ml|toml|ini|log|py|sh|pl|r|ipynb|pdf|docx?|xlsx?|html?|png|jpe?g|svg"
+    r"|duckdb|db|wal|npz|npy|mtx)" + _COMPRESSED,
     re.IGNORECASE,
 )
 # UD treebanks keep their working copies in not-to-release.
@@ -31,6 +33,9 @@ class SourceFile:
     stamp: str | None = None
     is_stream: bool = False  # can be read only once, and has no lasting name
     optional: bool = False  # found in a folder under a name that promises no corpus
+    archive: str | None = None  # the file that it is a member of
+    number: int = 0  # its place there
+    fault: InputError | None = None  # why it is refused unread
 
 
 def absolute(path: StrPath) -> str:
@@ -42,11 +47,14 @@ def absolute(path: StrPath) -> str:
 
 
 def has_vanished(path: str) -> bool:
-    """Only a file that is certainly gone: not one in a folder that we may not read, nor a stream's name."""
+    """Only a file that is certainly gone: not one in a folder that we may not read, nor a stream's name.
+
+    An archive's members last as long as it does, until it is read again.
+    """
     try:
         os.stat(path)
     except FileNotFoundError, NotADirectoryError:
-        return os.path.isabs(path)
+        return os.path.isabs(path) and not archive_of(path)
     except OSError:
         pass
     return False
@@ -97,6 +105,11 @@ def stems(name: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def suffix(path: str) -> str:
+    """In lower case, and without that of any compression."""
+    return os.path.splitext(re.sub(_COMPRESSED, "", path.lower()))[1].removeprefix(".")
+
+
 def has_corpus_suffix(path: str) -> bool:
     return bool(_CORPUS.search(path))
 
@@ -124,7 +137,7 @@ def discover(paths: Iterable[StrPath], ours: Iterable[str] = ()) -> tuple[list[S
             cause = "this is not a corpus file" if real in own else "there is no such file or folder"
             raise DvindexError(f"{given}: {cause}.")
         else:
-            files = [_file(path, os.stat(path), optional=False)]
+            files = _files(path, os.stat(path), passed, optional=False)
         for file in files:
             if not places.other_spellings(file.path) and (file.path not in found or not file.optional):
                 found[file.path] = file
@@ -132,22 +145,45 @@ def discover(paths: Iterable[StrPath], ours: Iterable[str] = ()) -> tuple[list[S
     return list(found.values()), passed
 
 
-def _file(path: str, status: os.stat_result, optional: bool) -> SourceFile:
+def _files(path: str, status: os.stat_result, passed: list[str], optional: bool) -> list[SourceFile]:
+    """The file, or the members of an archive."""
+    file = _file(path, status, optional)
+    if not is_archive(path):
+        return [file]
+    try:
+        entries = list_entries(path)
+    except InputError as error:
+        return [replace(file, fault=error)]
+    members = []
+    for entry in entries:
+        inner, name = os.path.join(path, *entry.parts), entry.parts[-1]
+        if entry.is_file and _may_be_corpus(name) and not is_archive(name) and not any(map(_is_hidden, entry.parts)):
+            member = _file(inner, status, not has_corpus_suffix(name), entry.size)
+            members.append(replace(member, archive=path, number=entry.number))
+        else:
+            passed.append(inner)
+    return sorted(members, key=attrgetter("number"))
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name.endswith("~") or name in _NOT_CORPUS_FOLDERS
+
+
+def _may_be_corpus(name: str) -> bool:
+    return has_corpus_suffix(name) or not _NOT_CORPUS.search(name)
+
+
+def _file(path: str, status: os.stat_result, optional: bool, size: int | None = None) -> SourceFile:
     if re.search("[\ud800-\udfff]", path):
         raise DvindexError(f"{path!r}: the file's name is not UTF-8. Rename it.")
-    return SourceFile(path, status.st_size, stamp(status), optional=optional)
+    size = status.st_size if size is None else size
+    return SourceFile(path, size, stamp(status, size), optional=optional)
 
 
 def _walk(folder: str, root: str, own: set[str], passed: list[str], seen: set[str]) -> Iterator[SourceFile]:
     real_folder, real_root = os.path.realpath(folder), os.path.realpath(root)
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        promising = has_corpus_suffix(entry.name)
-        if (
-            entry.name.startswith(".")
-            or entry.name.endswith("~")
-            or entry.name in _NOT_CORPUS_FOLDERS
-            or os.path.join(real_folder, entry.name) in own
-        ):
+        if _is_hidden(entry.name) or os.path.join(real_folder, entry.name) in own:
             passed.append(entry.path)
         elif os.path.isdir(entry):
             real = os.path.realpath(entry.path)
@@ -160,7 +196,7 @@ def _walk(folder: str, root: str, own: set[str], passed: list[str], seen: set[st
                     else None
                 )
                 yield from _walk(inner or entry.path, root, own, passed, seen)
-        elif os.path.isfile(entry) and (promising or not _NOT_CORPUS.search(entry.name)):
-            yield _file(entry.path, entry.stat(), optional=not promising)
+        elif os.path.isfile(entry) and _may_be_corpus(entry.name):
+            yield from _files(entry.path, entry.stat(), passed, optional=not has_corpus_suffix(entry.name))
         else:
             passed.append(entry.path)

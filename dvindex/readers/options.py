@@ -18,6 +18,7 @@ class ReadOptions:
     language: str | None = None  # a code, or the text of the user's own file
     encoding: str | None = None
     parser: str | None = None
+    text_column: str | None = None
     skip_invalid: bool = False
 
     def __post_init__(self) -> None:

@@ -50,34 +50,42 @@ class Prose:
     def scheme(self) -> str:
         return self.model.scheme
 
-    def _passages(self, data: bytes) -> Iterator[tuple[int, int]]:
-        paragraph_end, end = _BLANK_LINE if self.wrapped else _LINE_END, 0
-        while filled := _FILLED.search(data, end):
-            start = filled.start()
-            limit = start + PASSAGE_BYTES
-            found = paragraph_end.search(data, start, limit)
-            if not found and limit < len(data):
-                # In the second half only, so that a block's last two parts never fit into one passage.
-                pauses = (pause.match(data, limit - PASSAGE_BYTES // 2 + 1, limit) for pause in _PAUSES)
-                found = next(filter(None, pauses))
-            end = found.end() if found else len(data)
-            yield start, end
-
     def cut(self, data: bytes) -> int:
         """The start of the first passage that further text might change."""
-        unsettled = (start for start, _ in self._passages(data) if start + PASSAGE_BYTES >= len(data))
+        unsettled = (start for start, _ in _spans(data, self.wrapped) if start + PASSAGE_BYTES >= len(data))
         return next(unsettled, len(data))
 
     def carry(self, block: bytes) -> bytes:
         return b""
 
     def read(self, block: bytes, firsts: Array) -> Parse:
-        spans = list(self._passages(block))
+        spans = list(_spans(block, self.wrapped))
         parse = parse_texts(self.model, (_single_spaced(block[start:end]) for start, end in spans)).parse()
         feeds = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
         # A block may end inside a line, which is then counted with the next block.
         lines = np.minimum(np.searchsorted(feeds, [start for start, _ in spans]) + 1, len(feeds))
         return replace(parse, lines=lines[parse.lines - 1], line_count=len(feeds), documents=DOCUMENTS.empty_table())
+
+
+def _spans(data: bytes, wrapped: bool) -> Iterator[tuple[int, int]]:
+    paragraph_end, end = _BLANK_LINE if wrapped else _LINE_END, 0
+    while filled := _FILLED.search(data, end):
+        start = filled.start()
+        limit = start + PASSAGE_BYTES
+        found = paragraph_end.search(data, start, limit)
+        if not found and limit < len(data):
+            # In the second half only, so that a block's last two parts never fit into one passage.
+            pauses = (pause.match(data, limit - PASSAGE_BYTES // 2 + 1, limit) for pause in _PAUSES)
+            found = next(filter(None, pauses))
+        end = found.end() if found else len(data)
+        yield start, end
+
+
+def passages(text: str) -> Iterator[str]:
+    """Those of a text that is held whole."""
+    data = text.encode(errors="replace")
+    spans = _spans(data, _is_wrapped([line.strip() for line in text[:_SAMPLE_BYTES].split("\n")]))
+    return filter(None, (_single_spaced(data[start:end]) for start, end in spans))
 
 
 def _single_spaced(passage: bytes) -> str:
@@ -105,8 +113,7 @@ def parsed_or_prose(path: str, head: bytes, options: ReadOptions, model: Model) 
     """A file that is named or laid out like a parsed one is read as one, or refused as one."""
     sample = head[:_SAMPLE_BYTES].decode(errors="ignore")
     lines = [line.strip() for line in sample.split("\n")]
-    body = [line for line in lines if line and line[0] not in "#<"]
-    if has_corpus_suffix(path) or 2 * sum(map(_is_row, body)) > len(body):
+    if has_corpus_suffix(path) or has_rows(head):
         return recognise(head, options)
     try:
         if _holds_edges(reader := recognise(head, options), sample.encode()):
@@ -114,6 +121,12 @@ def parsed_or_prose(path: str, head: bytes, options: ReadOptions, model: Model) 
     except InputError:
         pass
     return Prose(model, _is_wrapped(lines))
+
+
+def has_rows(head: bytes) -> bool:
+    lines = map(str.strip, head[:_SAMPLE_BYTES].decode(errors="ignore").split("\n"))
+    body = [line for line in lines if line and line[0] not in "#<"]
+    return 2 * sum(map(_is_row, body)) > len(body)
 
 
 def _is_row(line: str) -> bool:

@@ -11,6 +11,7 @@ from dvindex.core.text import UNIVERSAL_TAGS
 from dvindex.readers.formats import FORMATS
 from dvindex.readers.layouts import roles
 from dvindex.readers.options import RAW_TEXT_ADVICE, ReadOptions
+from dvindex.readers.parlamint import ParlaMint
 from dvindex.readers.tabular import Tabular
 
 _SAMPLE_LINES, _SAMPLE_BYTES = 400, 1 << 18
@@ -21,6 +22,7 @@ _HEADER = re.compile(r"#\s*global\.columns\s*=\s*(.*)|<!--\s*#vrt positional-att
 _TEN_COLUMNS = re.compile(
     rb"((?:#(?!\s*global\.c).*\n)*)1\t(?:[^\t\n]+\t){2}([^\t\n]+)\t(?:[^\t\n]+\t){2}\d+\t(?:[^\t\n]+\t){2}[^\t\n]+\n"
 )
+_NAMED_ID = r"([\w.-]*\|)*[\w.-]*\d(\|-)?"
 _TRIPLE = r"[^\t\n]+\t[A-Za-z_]+:[\w-]+:[A-Za-z_]+\t[^\t\n]+"
 _UNREADABLE = {
     rf"\A[>\s]*{_TRIPLE}(\n[>\s]*{_TRIPLE}|\s*\Z)": (
@@ -35,7 +37,16 @@ _UNREADABLE = {
 
 @cache
 def _layout(name: str) -> Tabular:
-    return Tabular(name, roles(FORMATS[name].columns), widest=1000 if FORMATS[name].open_ended else 0)
+    reader = ParlaMint if name == "parlamint" else Tabular
+    return reader(name, roles(FORMATS[name].columns), widest=1000 if FORMATS[name].open_ended else 0)
+
+
+def transcript_reader(name: str) -> Tabular:
+    return replace(_layout("conllu"), name=name)
+
+
+def is_ten_columns(head: bytes) -> bool:
+    return bool(_TEN_COLUMNS.match(head))
 
 
 def recognise(head: bytes, options: ReadOptions) -> Reader:
@@ -107,6 +118,8 @@ class _Sample:
 
     def _fits(self, name: str) -> bool:
         place = _layout(name).place
+        if name == "parlamint":  # its IDs may be names, such as w1 and t1|t2
+            return self._mostly(place["id"], _NAMED_ID) and self._mostly(place["head"], f"{_NAMED_ID}|-")
         counted = "id" not in place or self._mostly(place["id"], r"\d+([-.]\d+)?")
         return counted and self._mostly(place["head"], r"\d+|_|-1?")
 
@@ -128,7 +141,7 @@ class _Sample:
         if width in (8, 9, 10) and (self._fits("conllu") or self._mostly(0, r"\d+") and width == 10):
             universal = any(row[3] in UNIVERSAL_TAGS for row in self.rows)
             return "conllu" if width > 8 and (universal or self._mostly(3, "_")) else "conllx"
-        if not any(cell in ("0", "_", "-") for row in self.rows for cell in row):
+        if not any(cell in ("0", "_", "-") or cell.startswith("-|") for row in self.rows for cell in row):
             raise NotCorpusError(_RAW_TEXT, self.first_line)  # a table of some other kind: no word is a root
         if width > 10 and self._mostly(3, "|".join(UNIVERSAL_TAGS)) and self._mostly(6, r"\d+"):
             return "conllu"
@@ -136,6 +149,8 @@ class _Sample:
         if width >= 11:
             candidates.append("conll2009" if self._mostly(9, r"\d+|_") and width >= 13 else "conll2008")
         fitting = [name for name in candidates if self._fits(name)]
+        if "parlamint" in fitting and self._mostly(0, r"\D.*"):
+            return "parlamint"
         if fitting == ["corenlp"] and "s" in self.tags:
             return "sketch-engine"  # with a column of coarse tags, it has its IDs and heads in the same places
         if len(fitting) == 1:

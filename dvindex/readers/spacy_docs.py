@@ -1,7 +1,7 @@
 """spaCy's Docs as a parse, whether they come from a model, a DocBin file or the user's program."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dvindex.core.arrays import Array, follow, marked, offsets, run_starts
-from dvindex.core.batch import DOCUMENTS
-from dvindex.core.columns import META, coded, encode, group, strings, to_numpy
+from dvindex.core.columns import coded, encode, group, strings, to_numpy
 from dvindex.core.errors import DvindexError, InputError, import_extra
 from dvindex.core.parse import MAX_SENTENCE_WORDS, Fault, Parse, on_cycles
+from dvindex.readers.documents import Document, described, documents_table
 
 CHUNK_WORDS = 300_000
 _TYPE = {"form": "ORTH", "lemma": "LEMMA", "tag": "POS", "xpos": "TAG", "features": "MORPH"}
@@ -28,9 +28,11 @@ class Chunk:
     before: int = 0  # how many Docs came in earlier chunks
     arrays: list[Array] = field(default_factory=list)
     spellings: dict[int, str] = field(default_factory=dict)
+    documents: list[Document] = field(default_factory=list)
     words: int = 0
 
-    def add(self, doc: Any) -> None:
+    def add(self, doc: Any, context: Any = None) -> None:
+        self.documents.append(_described(doc, context))
         array = doc.to_array(_ATTRIBUTES)
         new = set(array[:, :_HEAD].ravel().tolist()).difference(self.spellings)
         self.spellings.update(zip(new, map(doc.vocab.strings.__getitem__, new), strict=True))
@@ -39,7 +41,8 @@ class Chunk:
 
     def contents(self) -> Iterator[bytes]:
         """What a digest is made of. spaCy's string ids are hashes, and so the same in every Vocab."""
-        return (len(array).to_bytes(8) + array.tobytes() for array in self.arrays)
+        for array, document in zip(self.arrays, self.documents, strict=True):
+            yield len(array).to_bytes(8) + array.tobytes() + (repr(tuple(document)).encode() if any(document) else b"")
 
     def _spelt(self, ids: Array) -> tuple[Array, pa.Array]:
         codes, distinct = encode(ids)
@@ -75,7 +78,6 @@ class Chunk:
         relation, relations = self._spelt(words[:, _DEP])
         lines = doc[starts] + 1
         opening = run_starts(lines)
-        nameless = [pa.nulls(len(opening), kind) for kind in (pa.string(), META)]
         return Parse(
             types,
             type_,
@@ -88,7 +90,7 @@ class Chunk:
             space_after[kept],
             np.ones(len(lines), bool),
             faults,
-            pa.table([opening, *nameless, lines[opening]], schema=DOCUMENTS),
+            documents_table(opening, [self.documents[line - 1] for line in lines[opening]], lines[opening]),
         )
 
     def _faults(
@@ -113,6 +115,17 @@ class Chunk:
         return faults, np.isin(sentence, list(causes))
 
 
+def _described(doc: Any, context: Any) -> Document:
+    """spaCy keeps `doc._.name` in the user data too, under a key that has no place in the text."""
+    own = {
+        key[1] if isinstance(key, tuple) and key[::2] == ("._.", None) else key: value
+        for key, value in doc.user_data.items()
+    }
+    return described(
+        own | (dict(context) if isinstance(context, Mapping) else {} if context is None else {"id": context})
+    )
+
+
 def _sentence_numbers(doc: Array, head: Array, begins: Array) -> Array:
     """Each word's sentence. spaCy lets an edge cross a sentence's start, and then the two are one for us."""
     number = np.arange(len(head))
@@ -129,17 +142,18 @@ def _past_spaces(head: Array, is_space: Array) -> Array:
 
 
 def chunks(docs: Iterable[Any]) -> Iterator[Chunk]:
-    """At least one chunk."""
+    """At least one chunk. A Doc may be paired with its metadata or its name."""
     doc_class = import_extra("spacy.tokens", "spacy").Doc
     chunk = Chunk()
-    for number, doc in enumerate(docs):
+    for number, item in enumerate(docs):
+        doc, context = item if isinstance(item, tuple) and len(item) == 2 else (item, None)
         if not isinstance(doc, doc_class):
             hint = " Its as_doc() is one." if hasattr(doc, "as_doc") else ""
             raise InputError(f"item {number + 1:,} is a {type(doc).__name__}, not a spaCy Doc.{hint}")
         if chunk.words >= CHUNK_WORDS:
             yield chunk
             chunk = Chunk(number)
-        chunk.add(doc)
+        chunk.add(doc, context)
     yield chunk
 
 

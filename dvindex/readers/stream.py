@@ -4,16 +4,17 @@ import codecs
 import io
 import re
 import sys
-from collections.abc import Iterator
-from typing import BinaryIO
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 
 import numpy as np
 import pyarrow as pa
 import xxhash
-from xopen import xopen
 
 from dvindex.core.errors import InputError, NotCorpusError, parameter
 from dvindex.core.parse import MAX_LINE_BYTES, MAX_SENTENCE_BYTES, MAX_SENTENCE_WORDS, Reader
+from dvindex.readers.archives import Decompressed, OpenArchive, check_expansion, explained
+from dvindex.readers.discover import SourceFile
 
 HEAD_BYTES = 4 << 20
 BLOCK_BYTES = 18 << 20
@@ -21,31 +22,32 @@ _TAIL_BYTES = 1 << 16
 
 
 class Stream:
-    """Reads a path, or standard input for `-`. The digest is that of the content, however compressed."""
+    """Reads a file, an archive's member or standard input. The digest is of the content, however compressed."""
 
-    def __init__(self, path: str, encoding: str | None = None) -> None:
+    def __init__(self, file: SourceFile, archive: OpenArchive, encoding: str | None = None) -> None:
         self._hash = xxhash.xxh3_128()
         self._decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
         self._encoding = encoding
         self._lone_returns = False
         self._used = 1.0  # the share of what has been read that has been handed on
+        self._source, self._size = file, 0
         self.finished = False
-        try:
-            # By descriptor, so that the compression is told from the content and never from the name.
-            self._raw: BinaryIO = io.BufferedReader(
-                io.FileIO(sys.stdin.fileno(), closefd=False) if path == "-" else io.FileIO(path)
-            )
-            self._raw.raw.name = None
-            self._file = xopen(self._raw, "rb", threads=0)
-        except OSError as error:
-            raise InputError(f"cannot be read: {error.strerror}") from error
+        with explained(), ExitStack() as self._stack:
+            if file.archive:
+                raw = archive.member(file.archive, file.number)
+            else:
+                raw = io.FileIO(sys.stdin.fileno(), closefd=False) if file.path == "-" else io.FileIO(file.path)
+            self._content = Decompressed(self._stack.enter_context(raw))
+            self._file = self._stack.enter_context(self._content.file)
+            self._stack = self._stack.pop_all()
+        # Where the content can be read in any order, if anywhere.
+        self.plain_path = file.path if self._content.is_plain and not (file.archive or file.is_stream) else None
 
     def __enter__(self) -> Stream:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._file.close()
-        self._raw.close()
+        self._stack.close()
 
     @property
     def digest(self) -> str:
@@ -54,17 +56,18 @@ class Stream:
     @property
     def position(self) -> int:
         """How much of the file on disk has been dealt with."""
-        return int(self._raw.tell() * self._used) if self._raw.seekable() else 0
+        return 0 if self._source.is_stream else int(self._content.consumed * self._used)
 
     def read_bytes(self, size: int, expected: int = 0) -> bytes:
-        try:
+        with explained():
             # Asking for megabytes from a tiny file costs more than reading it.
             first = min(size, expected + 1) if expected else size
             data = self._file.read(first)
             if len(data) == first < size:
                 data += self._file.read(size - first)
-        except Exception as error:  # each decompressor has error classes of its own
-            raise InputError(f"the file is truncated or damaged: {error}") from error
+        self._size += len(data)
+        if self._source.archive:  # a member may be compressed in its turn
+            check_expansion(self._size, self._source.size)
         self._hash.update(data)
         self.finished = len(data) < size
         return data
@@ -87,6 +90,11 @@ class Stream:
 
     def _read_text(self, size: int) -> bytes:
         return b"" if self.finished else self.decode(self.read_bytes(size))
+
+    def rest(self) -> Iterator[bytes]:
+        """The text after the head, in pieces that end anywhere."""
+        while not self.finished:
+            yield self._read_text(HEAD_BYTES)
 
     def begin(self, head: bytes) -> bytes:
         """The head as UTF-8 with line feeds."""
@@ -152,7 +160,19 @@ def _first_word_line(text: bytes) -> int:
     return text.count(b"\n", 0, found.start() if found else 0) + 1
 
 
-def check_utf8(block: bytes) -> None:
+def utf8_checked(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    held, line = b"", 1
+    for chunk in chunks:
+        text = held + chunk
+        # The last character may be cut in two.
+        held = re.search(rb"(?:[\xc0-\xff][\x80-\xbf]*)?\Z", text[-4:])[0]  # type: ignore[index]
+        check_utf8(text[: len(text) - len(held)], line)
+        line += chunk.count(b"\n")
+        yield chunk
+    check_utf8(held, line)
+
+
+def check_utf8(block: bytes, first_line: int = 1) -> None:
     bounds = pa.py_buffer(np.array([0, len(block)], np.int32))
     try:
         pa.Array.from_buffers(pa.string(), 1, [None, bounds, pa.py_buffer(block)]).validate(full=True)
@@ -163,5 +183,5 @@ def check_utf8(block: bytes) -> None:
             raise InputError(
                 f"wrong encoding: byte 0x{block[error.start]:02x} is not UTF-8. "
                 f"Name the encoding, as in {parameter('encoding', 'latin-1')}.",
-                block.count(b"\n", 0, error.start) + 1,
+                block.count(b"\n", 0, error.start) + first_line,
             ) from None

@@ -278,7 +278,7 @@ class _Words:
             starts, ends = fields.span(self.place["misc"])
             long = np.flatnonzero(ends - starts >= len("SpaceAfter=No"))
             space[long] = ~to_numpy(
-                pc.match_substring_regex(self.lines.slices(starts[long], ends[long]), "SpaceAfter=No")
+                pc.match_substring_regex(self.lines.slices(starts[long], ends[long]), r"\bSpaceAfter=No\b")
             )
         elif self.layout.sentence_tag:
             # <g/> glues a word to the next.

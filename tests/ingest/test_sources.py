@@ -140,3 +140,16 @@ def test_an_endless_sentence_is_refused_at_its_first_line(write, new_index, monk
     path = write("a.conllu", before + conllu("go/VERB/0/root" + " on/ADV/1/advmod" * 3000))
     with pytest.raises(DvindexError, match=f"line {before.count('\n') + 1}: no sentence ends"):
         new_index(path)
+
+
+def test_too_many_paths_in_a_subcorpus_refuses_only_that_file(write, new_index, monkeypatch):
+    monkeypatch.setattr(walk, "_LONG_SENTENCE", 10)
+    monkeypatch.setattr(walk, "MAX_PATHS_PER_SENTENCE", 100)
+    star = conllu("Behold/VERB/0/root " + " ".join(f"n{i}/NOUN/1/obj" for i in range(30)))
+    index = new_index(write("first.conllu", said("first")), meta={"genre": "news"})
+    index.add_space("far", templates=["*:*:*,*:*:*"], where="genre=news")
+    paths = [write("a.conllu", said("a")), write("b.conllu", star), write("c.conllu", said("c"))]
+    with pytest.raises(DvindexError, match="b.conllu: sentence 1: the sentence that begins 'Behold") as refusal:
+        index.ingest(*paths, meta={"genre": "news"})
+    assert [row["status"] for row in refusal.value.report] == ["added", "refused", "added"]
+    assert len(index.info()["sources"]) == 3 and not any(row["differences"] for row in index.check())

@@ -20,6 +20,8 @@ from hypothesis import strategies as st
 from dvindex import DvindexError
 from dvindex.ingest import workers
 from dvindex.readers import prose, spacy_docs, stream
+from dvindex.readers.archives import OpenArchive
+from dvindex.readers.discover import SourceFile
 
 spacy = pytest.importorskip("spacy")
 psutil = pytest.importorskip("psutil")
@@ -155,7 +157,7 @@ def test_passages_do_not_depend_on_blocks(tmp_path_factory, parts, wrapped, size
     def passages(block):
         return [block[start:end].decode().split() for start, end in reader._passages(block)]
 
-    with pytest.MonkeyPatch.context() as patch, stream.Stream(str(path)) as file:
+    with pytest.MonkeyPatch.context() as patch, stream.Stream(SourceFile(str(path)), OpenArchive()) as file:
         patch.setattr(prose, "PASSAGE_BYTES", 40)
         patch.setattr(stream, "HEAD_BYTES", 33)
         found = [each for block, _ in file.small_blocks(b"", reader, size) for each in passages(block)]
