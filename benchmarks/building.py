@@ -1,11 +1,14 @@
 """From files to a matrix."""
 
 import gzip
+import json
 import re
 import shutil
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
 from bench import DVINDEX, fresh, report, run, timed
 
 import dvindex
@@ -98,6 +101,48 @@ def in_layout(text, columns, tagged):
     return ("<s>\n" * tagged + "\n".join(lines.to_pylist()) + "\n").encode()
 
 
+def sentences_of(text):
+    for block in text.decode().strip().split("\n\n"):
+        rows = [line.split("\t") for line in block.split("\n") if not line.startswith("#")]
+        if words := [row for row in rows if row[0].isdigit()]:
+            yield words
+
+
+def as_table(text, write):
+    names = ["sentence_id", "token_id", "token", "lemma", "upos", "xpos", "feats", "head_token_id", "dep_rel"]
+    rows = [(str(number), *row[:8]) for number, words in enumerate(sentences_of(text)) for row in words]
+    sink = pa.BufferOutputStream()
+    write(pa.table(list(zip(*rows, strict=True)), names), sink)
+    return sink.getvalue().to_pybytes()
+
+
+def stanza_words(words):
+    keys = ("id", "text", "lemma", "upos", "xpos", "feats", "head", "deprel")
+    return [dict(zip(keys, row, strict=False)) | {"id": int(row[0]), "head": int(row[6])} for row in words]
+
+
+def corenlp_sentence(words):
+    return {
+        "basicDependencies": [{"dep": row[7], "governor": int(row[6]), "dependent": int(row[0])} for row in words],
+        "tokens": [{"index": int(row[0]), "word": row[1], "lemma": row[2], "pos": row[4]} for row in words],
+    }
+
+
+def as_json(text, sentence, key=None):
+    sentences = list(map(sentence, sentences_of(text)))
+    return json.dumps({key: sentences} if key else sentences).encode()
+
+
+# Each format's writer, and the least share of CoNLL-U's speed that it must reach.
+STRUCTURED = {
+    "csv": (lambda text: as_table(text, pyarrow.csv.write_csv), 0.5),
+    "parquet": (lambda text: as_table(text, pyarrow.parquet.write_table), 0.5),
+    "stanza": (lambda text: as_json(text, stanza_words), 0.2),
+    "trankit": (lambda text: as_json(text, lambda words: {"tokens": stanza_words(words)}, "sentences"), 0.2),
+    "corenlp-json": (lambda text: as_json(text, corenlp_sentence, "sentences"), 0.2),
+}
+
+
 def formats(bench):
     texts = list(bench.contents(bench.plain))[:5]
 
@@ -108,6 +153,9 @@ def formats(bench):
     for name, columns in LAYOUTS.items():
         folder = bench.derived(name, ((file, in_layout(text, columns, name == "wacky")) for file, text in texts))
         report(f"`ingest` of 5M words as {name}", seconds(folder), reference, "as CoNLL-U", at_least=0.5)
+    for name, (convert, share) in STRUCTURED.items():
+        folder = bench.derived(name, ((file, convert(text)) for file, text in texts))
+        report(f"`ingest` of 5M words as {name}", seconds(folder), reference, "as CoNLL-U", at_least=share)
 
 
 def large(bench):

@@ -1,7 +1,8 @@
 """The work on one block, from bytes to counts. It touches no index, so it can run on any thread or machine."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 
 from dvindex.core.arrays import Array, offsets
 from dvindex.core.batch import Batch
-from dvindex.core.columns import to_numpy
+from dvindex.core.columns import strings, to_numpy
 from dvindex.core.errors import InputError, parameter
 from dvindex.core.parse import Fault, Parse, Reader
 from dvindex.counting.count import Counts, count_batch
@@ -20,6 +21,9 @@ from dvindex.grammar.canonical import canonical_batch
 from dvindex.ingest.doubts import count_doubts
 from dvindex.readers.discover import SourceFile
 from dvindex.readers.options import ReadOptions
+from dvindex.readers.prose import Prose
+from dvindex.readers.spacy_docs import Chunk
+from dvindex.readers.spacy_model import Model
 from dvindex.readers.stream import check_utf8
 from dvindex.readers.transcript import Origins
 
@@ -110,6 +114,8 @@ def grammars(options: ReadOptions, scheme: str | None, parse: Parse, sentence_bo
 
 def probe_grammar(settings: Settings, reader: Reader, head: bytes) -> Grammar:
     """A large file's, from the same opening words that decide a small file's."""
+    if isinstance(reader, Prose):
+        return text_grammar(settings, reader.model, head[: 1 << 17].decode(errors="ignore"))
     for size in (1 << 17, 1 << 19, len(head)):
         parse = _parse(reader, head[: reader.cut(head[:size])] + b"\n", np.ones(1))
         if len(parse.type) >= schemes.SAMPLE_WORDS:
@@ -117,6 +123,15 @@ def probe_grammar(settings: Settings, reader: Reader, head: bytes) -> Grammar:
     if len(parse.lines) and not parse.attached.any():
         raise InputError(NOT_PARSED, int(parse.lines[0]))
     return grammars(settings.options, reader.scheme, parse, np.array([0, len(parse.lines)]))[0]
+
+
+def text_grammar(settings: Settings, model: Model, opening: str) -> Grammar:
+    """Raw text's, without the parser, which only the workers load."""
+    forms = strings(re.findall(r"\w+|\S", opening)[: schemes.SAMPLE_WORDS])
+    words = replace(
+        Chunk().parse(), types=pa.table({"form": forms}), type=np.arange(len(forms)), starts=np.array([0, len(forms)])
+    )
+    return grammars(settings.options, model.scheme, words, np.arange(2))[0]
 
 
 def _counted_batch(settings: Settings, parse: Parse, grammar: Grammar, paths: list[str], firsts: Array) -> CountedBatch:

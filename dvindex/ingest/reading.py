@@ -30,6 +30,7 @@ from dvindex.ingest.blocks import (
     read_block,
     read_pack,
     read_part,
+    text_grammar,
     traced,
 )
 from dvindex.ingest.plan import is_frame
@@ -142,37 +143,36 @@ class FileGroup:
                 whole = stream.drain() if stream else xxhash.xxh3_128_hexdigest(first.text)
                 return reader, Member(file, whole, first.text, first.origins)
             tasks = self._transcripts(file, reader, chain([first], blocks), None if stream else digest)
-        position, scheme = 0, schemes.UNKNOWN
-        for task, scheme in tasks:  # noqa: B007
+        position, grammar = 0, Grammar(UNKNOWN, UNDETERMINED)
+        for task, grammar in tasks:  # noqa: B007
             if file.path in self.refused:
                 return None
             yield Queued(task, (stream.position if stream else 0) - position)
             position = stream.position if stream else 0
-        finished = Finished(
-            file, stream.drain() if stream else digest.hexdigest(), content.name, schemes.load(scheme).name
-        )
+        finished = Finished(file, stream.drain() if stream else digest.hexdigest(), content.name, *grammar.names)
         yield Queued([finished], max(file.size - position, 0))
         return None
 
     def _transcripts(
         self, file: SourceFile, reader: Reader, blocks: Iterable[Transcript], digest: xxhash.xxh3_128 | None
-    ) -> Iterator[tuple[Task, str]]:
-        scheme = None
+    ) -> Iterator[tuple[Task, Grammar]]:
+        grammar = None
         for block in blocks:
-            scheme = scheme or _probed(self.settings, reader, block)
+            grammar = grammar or _probed(self.settings, reader, block)
             if digest:
                 digest.update(block.text)
-            task = partial(read_block, self.settings, file, reader, scheme, block.text, 0)
-            yield partial(traced, task, {file.path: block.origins}), scheme
+            task = partial(read_block, self.settings, file, reader, grammar, block.text, 0)
+            yield partial(traced, task, {file.path: block.origins}), grammar
 
-    def _passages(self, file: SourceFile, content: Raw, digest: xxhash.xxh3_128) -> Iterator[tuple[Task, str]]:
+    def _passages(self, file: SourceFile, content: Raw, digest: xxhash.xxh3_128) -> Iterator[tuple[Task, Grammar]]:
         assert self.model
-        scheme = self.settings.options.scheme or self.model.scheme
+        grammar = None
         for passages in in_tasks(content.passages):
+            grammar = grammar or text_grammar(self.settings, self.model, " ".join(passage.text for passage in passages))
             digest.update(repr([passage[1:] for passage in passages]).encode())
-            task = partial(read_part, self.settings, file, scheme, partial(parse_passages, self.model, passages))
+            task = partial(read_part, self.settings, file, grammar, partial(parse_passages, self.model, passages))
             origins = Origins(np.array([passage.number for passage in passages]), content.unit)
-            yield Parsing(traced, task, {file.path: origins}), scheme
+            yield Parsing(traced, task, {file.path: origins}), grammar
 
     def _reader(self, file: SourceFile, text: bytes) -> Reader:
         if self.model:
@@ -231,9 +231,9 @@ class FileGroup:
         return events
 
 
-def _probed(settings: Settings, reader: Reader, block: Transcript) -> str:
+def _probed(settings: Settings, reader: Reader, block: Transcript) -> Grammar:
     try:
-        return probe_scheme(settings, reader, block.text[: streams.HEAD_BYTES])
+        return probe_grammar(settings, reader, block.text[: streams.HEAD_BYTES])
     except InputError as error:
         raise block.origins.error(error) from None
 

@@ -55,7 +55,9 @@ def shape_of(text: bytes, is_whole: bool, named: str | None) -> Shape | None:
     if arrays > 1 or (arrays and has_dependencies(text)):
         return Shape("stanza", arrays, has_text_ids=bool(re.search(rb'"id"\s*:\s*"', text[:4096])))
     # Trankit begins with the whole text.
-    if not is_whole and (named == "trankit" or re.fullmatch(rb'(?s)[\s\[]*\{\s*"text"\s*:\s*"(?:[^"\\]++|\\.)*+\\?', text)):
+    if not is_whole and (
+        named == "trankit" or re.fullmatch(rb'(?s)[\s\[]*\{\s*"text"\s*:\s*"(?:[^"\\]++|\\.)*+\\?', text)
+    ):
         return Shape("trankit", arrays + 3, "sentences")
     return None
 
