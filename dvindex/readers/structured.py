@@ -143,7 +143,9 @@ def _of_json(stream: Stream, text: bytes, options: ReadOptions) -> Parsed | Raw:
     if options.parser and _JSON.match(text) and not is_parsed:
         records = texts.json_records(utf8_checked(chunks), parser_json.opening_arrays(text) + 1)
         return Raw("text-json", texts.record_passages(records, options.text_column, "line"))
-    advice = "Raw text needs an object for each document" if options.parser else RAW_TEXT_ADVICE
+    if not _JSON.match(text):
+        raise NotCorpusError("not JSON that is read: it does not begin with an object or an array of objects", 1)
+    advice = "Give it as a table of words" if is_parsed else RAW_TEXT_ADVICE
     raise NotCorpusError(f"not parsed: this JSON holds no dependencies of Stanza, Trankit or CoreNLP. {advice}.")
 
 

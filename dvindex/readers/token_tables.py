@@ -62,9 +62,16 @@ def is_token_table(names: Sequence[str]) -> bool:
 
 
 def _changes(column: pa.Array) -> Array:
-    """Which rows differ from the one before."""
+    """Which rows differ from the one before by more than spaces round them."""
     column = pc.fill_null(column, "")
-    return np.append(False, to_numpy(pc.not_equal(column[1:], column[:-1])))
+    rows = np.flatnonzero(to_numpy(pc.not_equal(column[1:], column[:-1]))) + 1
+    differs = pc.not_equal(_trimmed(column.take(rows)), _trimmed(column.take(rows - 1)))
+    return marked(len(column), rows[to_numpy(differs)])
+
+
+def _trimmed(column: pa.Array) -> pa.Array:
+    """pandas writes 2019.0 in a column of whole numbers that has a gap."""
+    return pc.replace_substring_regex(pc.utf8_trim_whitespace(pc.fill_null(column, "")), r"^(\d+)\.0$", r"\1")
 
 
 def _numbered(column: pa.Array) -> tuple[pa.Array, Array]:
@@ -193,6 +200,7 @@ class TokenTable:
         """Each sentence's comments. A further column is metadata of the documents, or else of the sentences."""
         nothing = pa.repeat("", len(starts))
         names = pc.fill_null(words["document"].take(starts), self.table.null or "") if "document" in words else nothing
+        names = pc.utf8_trim_whitespace(names)
         opens = _changes(names)
         opens[0] = self.document is None or self.document[None] != names[0].as_py()
         changes = {key: np.flatnonzero(_changes(flat(table.column(place)))) for key, place in self.further.items()}
@@ -201,13 +209,13 @@ class TokenTable:
             self.of_document = {key for key in self.further if np.isin(changes[key], starts[opens]).all()}
         of_documents = [only(opens, comment("newdoc id", names))]
         of_sentences = [
-            comment("sent_id", pc.fill_null(words["sentence"].take(starts), "") if "sentence" in words else nothing)
+            comment("sent_id", _trimmed(words["sentence"].take(starts)) if "sentence" in words else nothing)
         ]
         if "text" in words:
             of_sentences.append(comment("text", words["text"].take(starts)))
         document: dict[str | None, str] = {None: names[-1].as_py()}
         for key, place in self.further.items():
-            values = pc.fill_null(flat(table.column(place)).take(starts), "")
+            values = _trimmed(flat(table.column(place)).take(starts))
             is_own = to_numpy(pc.not_equal(values, ""))
             varies_within = np.searchsorted(starts, np.setdiff1d(changes[key], starts)) - 1
             if key in self.of_document:

@@ -292,3 +292,8 @@ def test_references_are_resolved_once_and_only_the_real_spacing_counts(write, ne
     misc = ["CorrectSpaceAfter=No", "A=b|SpaceAfter=No", "_"]
     text = "".join(f"{i + 1}\t{'abc'[i]}\t_\tX\t_\t_\t{i}\tdep\t_\t{misc[i]}\n" for i in range(3))
     assert rows(new_index(write("a.conllu", text)), "SELECT text FROM sentences") == [("a bc",)]
+
+
+def test_stray_spaces_and_decimal_points_do_not_split_a_value(write, new_index):
+    text = "doc,sent_id,id,form,head,year\na,1,1,Dogs,2, 2019\na ,1.0,2,bark,0,2019.0\n"
+    assert rows(new_index(write("a.csv", text)), "SELECT name, meta FROM documents") == [("a", [("year", "2019")])]
