@@ -130,7 +130,7 @@ def test_too_many_paths_names_the_sentence(write, new_index, monkeypatch):
     index.add_space("far", templates=["*:*:*,*:*:*"], where="genre=news")
     with pytest.raises(DvindexError, match="b.conllu: sentence 2"):
         index.ingest(*paths, meta={"genre": "news"})
-    assert speakers(index) == [("a", "news")]
+    assert speakers(index) == [("a", "news"), ("c", "news")]
 
 
 def test_an_endless_sentence_is_refused_at_its_first_line(write, new_index, monkeypatch):
