@@ -39,7 +39,7 @@ lazy from dvindex.query.frequency import Table, frequency, frequency_sql, table_
 lazy from dvindex.query.keywords import KeywordRow, Selection, keywords, listed_tags
 lazy from dvindex.query.matches import Matches
 lazy from dvindex.query.search import search, search_sql
-lazy from dvindex.query.sketch import SketchRow, noise_floor, sketch
+lazy from dvindex.query.sketch import SketchRow, word_sketch
 lazy from dvindex.query.trends import Choice, Trends, trends
 lazy from dvindex.store.collocations import Ranking
 lazy from dvindex.store.user_sql import run_query
@@ -266,32 +266,31 @@ class Index:
         n: int = 10,
         *,
         versus: str | None = None,
+        versus_where: Where = None,
+        with_: str | None = None,
         pos: str | None = None,
         where: Where = None,
         relation: str | None = None,
         association: str = "log-dice",
         min_frequency: int | None = 1,
         min_documents: int = 1,
+        content_first: bool = False,
     ) -> list[SketchRow]:
-        """The best n collocates under each relation, or with `versus` those of two words side by side.
+        """The best n collocates under each relation, or those of two words or two subcorpora side by side.
 
+        `with_` keeps to the tokens that have that collocate, and `content_first` ranks function words last.
         With `min_frequency=None`, a frequent word's one-off collocates, which are mostly parser errors, are left out.
         """
         check_count(n)
         check_choice("association for a sketch", association, sketch_measures())
+        floor = 0 if min_frequency is None else max(min_frequency, 1)
+        ranking = Ranking(association, n, floor, min_documents, content_first)
         with self._sessions.open() as session:
-            corpus = Corpus.of(session, conditions(where))
-            entries = corpus.choose(word, *([] if versus is None else [versus]), pos=pos)
-            if min_frequency is None:
-                min_frequency = noise_floor(min(entry.tokens for entry in entries))
-                if min_frequency > 1:
-                    notes.info(
-                        f"Pairs seen fewer than {min_frequency} times are left out: see {parameter('min_frequency')}."
-                    )
+            corpora = [Corpus.of(session, conditions(where))]
+            corpora += [Corpus.of(session, conditions(versus_where))] if versus_where else []
             if has_scheme(session.connection, "unknown"):
                 notes.warning("Sources with an unknown label scheme have no part in sketches. See `dvindex info`.")
-            ranking = Ranking(association, n, min_frequency, min_documents)
-            return sketch(corpus, [entry.word for entry in entries], relation, ranking)
+            return word_sketch(corpora, [word] if versus is None else [word, versus], pos, with_, relation, ranking)
 
     def examples(
         self,
@@ -300,6 +299,7 @@ class Index:
         n: int | None = 20,
         *,
         relation: str | None = None,
+        with_: str | None = None,
         space: str | None = None,
         pos: str | None = None,
         where: Where = None,
@@ -308,16 +308,15 @@ class Index:
         seed: int = 0,
     ) -> Page:
         """The sentences behind a word, a sketch line (`context`, `relation`) or a cell (`context`, `space`)."""
-        if space and relation:
-            raise UsageError(
-                f"{parameter('relation')} names a sketch line and {parameter('space')} a cell. Give one of them."
-            )
+        if space and (relation or with_):
+            given = parameter("relation" if relation else "with_")
+            raise UsageError(f"{given} names a sketch line and {parameter('space')} a cell. Give one of them.")
         paging = Paging(n, offset, sample, seed)
         with self._sessions.open() as session:
             if space:
                 return space_examples(session, space, word, pos, context, conditions(where), paging)
             corpus = Corpus.of(session, conditions(where))
-            return corpus_examples(corpus, corpus.choose(word, pos=pos)[0].word, context, relation, paging)
+            return corpus_examples(corpus, corpus.choose(word, pos=pos)[0].word, context, relation, paging, with_)
 
     def search(
         self,

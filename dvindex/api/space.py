@@ -114,10 +114,12 @@ class Space:
         vectors = self.vectors()
         return shared_columns(vectors.matrix, *vectors.lexicon.find(first, second, pos=pos, quiet=True))
 
-    def contexts(self, word: str, n: int | None = None, *, pos: str | None = None) -> list[ContextRow]:
+    def contexts(
+        self, word: str, n: int | None = None, *, pos: str | None = None, recurring_first: bool = False
+    ) -> list[ContextRow]:
         """The word's row before any SVD, the highest score first: `basis`, `frequency` and `score`."""
         vectors = self.vectors()
-        return best_contexts(vectors.matrix, vectors.lexicon.find(word, pos=pos)[0], n)
+        return best_contexts(vectors.matrix, vectors.lexicon.find(word, pos=pos)[0], n, recurring_first)
 
     def _rows_of(self, vectors: Vectors, words: Words, pos: str | None = None) -> Array:
         rows, missing = {}, []

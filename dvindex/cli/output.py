@@ -28,7 +28,7 @@ def printable(text: str) -> str:
 
 def as_option(name: str, value: object | None) -> str:
     """How the command line spells a parameter."""
-    option = f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
+    option = f"-{name}" if len(name) == 1 else f"--{name.rstrip('_').replace('_', '-')}"
     return option if value in (None, "True") else f"{option} {shlex.quote(str(value))}"
 
 

@@ -77,7 +77,8 @@ def contexts(
     \b
     dvindex contexts corpus.duckdb lorry --association log-dice
     """
-    output.rows(index.space(space, **weighting).contexts(word, n, pos=pos), ("basis", "frequency", "score"))
+    rows = index.space(space, **weighting).contexts(word, n, pos=pos, recurring_first=output.is_table)
+    output.rows(rows, ("basis", "frequency", "score"))
 
 
 def _wrote(paths: list[Path]) -> None:

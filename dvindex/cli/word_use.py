@@ -7,13 +7,16 @@ from typer import Argument, Option
 
 from dvindex.cli.options import Count, OpenIndex, Pos, Where, WordArgument, one_of
 from dvindex.cli.output import Output, printable, width
-from dvindex.core.errors import notes
+from dvindex.core.errors import notes, some
 from dvindex.core.measures import sketch_measures
 lazy from dvindex.query.concordance import Example, Page
 lazy from dvindex.query.sketch import SketchRow, main_headings
 
 Relation = Annotated[
     str | None, Option(metavar="HEADING", help='A sketch heading, such as "object of", or a canonical label.')
+]
+Partner = Annotated[
+    str | None, Option("--with", metavar="WORD", help="Only the tokens that have this word as a collocate.")
 ]
 Everything = Annotated[bool, Option("--all", help="Every hit.")]
 Offset = Annotated[int, Option(min=0, metavar="N", help="Skip so many hits.")]
@@ -28,6 +31,10 @@ def sketch(
     word: WordArgument,
     output: Output,
     versus: Annotated[str | None, Option(metavar="WORD", help="Contrast with this word.")] = None,
+    versus_where: Annotated[
+        list[str] | None, Option(metavar="CONDITION", help="Contrast with the word in this subcorpus.")
+    ] = None,
+    with_: Partner = None,
     n: Annotated[int, Option("-n", min=0, metavar="N", help="How many collocates under each relation.")] = 10,
     relation: Relation = None,
     association: Annotated[str, Option(metavar="NAME", help=f"Rank by {one_of(sketch_measures())}")] = "log-dice",
@@ -43,16 +50,23 @@ def sketch(
 
     \b
     dvindex sketch corpus.duckdb strong --versus powerful
+    dvindex sketch corpus.duckdb run --where genre=fiction --versus-where genre=news
+    dvindex sketch corpus.duckdb decision --with make
     """
     if min_frequency is None and not output.is_table:
         min_frequency = 1
     rows = index.sketch(
-        word, n, versus=versus, pos=pos, where=where, relation=relation,
+        word, n, versus=versus, versus_where=versus_where, with_=with_, pos=pos, where=where, relation=relation,
         association=association, min_frequency=min_frequency, min_documents=min_documents,
+        content_first=output.is_table and not relation,
     )  # fmt: skip
-    columns = ["relation", "collocate", "pos", "frequency", "documents", "score"]
-    columns += ["versus_frequency", "versus_documents", "versus_score"] if versus else ["passive", "implied"]
-    output.rows(_for_people(rows) if output.is_table else rows, columns)
+    columns = ["collocate", "pos", "frequency", "documents", "score"]
+    is_contrast = versus or versus_where
+    columns += ["versus_frequency", "versus_documents", "versus_score"] if is_contrast else ["passive", "implied"]
+    if output.is_table:
+        output.rows(_for_people(rows), ["relation", "total", *columns])
+    else:
+        output.rows(rows, ["relation", *columns])
 
 
 def _share(share: float | None) -> str:
@@ -60,16 +74,19 @@ def _share(share: float | None) -> str:
 
 
 def _for_people(rows: list[SketchRow]) -> list[dict[str, Any]]:
-    """The main headings, each written once."""
+    """The main headings, each written once with its size."""
     shown = main_headings(rows, _HEADINGS_SHOWN)
-    if others := len({row["relation"] for row in rows} - shown):
-        notes.info(f"{others} more relations are not shown: see --relation, --csv or --json.")
+    others = {row["relation"]: row["relation_frequency"] for row in rows if row["relation"] not in shown}
+    if others:
+        listed = [f"{heading} ({others[heading]:,})" for heading in sorted(others, key=lambda name: -others[name])]
+        notes.info(f"{len(others)} more relations are not shown: {some(listed, 8)}. See --relation, --csv or --json.")
     rows = [row for row in rows if row["relation"] in shown]
-    return [
-        row | {"relation": "" if i and rows[i - 1]["relation"] == row["relation"] else row["relation"]}
-        | {"passive": _share(row["passive"]), "implied": _share(row["implied"])}
-        for i, row in enumerate(rows)
-    ]  # fmt: skip
+    lines: list[dict[str, Any]] = []
+    for i, row in enumerate(rows):
+        is_first = not i or rows[i - 1]["relation"] != row["relation"]
+        title: dict[str, Any] = {"total": row["relation_frequency"]} if is_first else {"relation": ""}
+        lines.append({**row, **title, "passive": _share(row["passive"]), "implied": _share(row["implied"])})
+    return lines
 
 
 def examples(
@@ -81,6 +98,7 @@ def examples(
         Argument(metavar="CONTEXT", help="A collocate, or with --space a basis element.", show_default=False),
     ] = None,
     relation: Relation = None,
+    with_: Partner = None,
     space: Annotated[str | None, Option(metavar="NAME", help="Show the paths behind this space's cell.")] = None,
     n: Count = 20,
     everything: Everything = False,
@@ -97,7 +115,7 @@ def examples(
     """
     page = index.examples(
         word, context, None if everything else n,
-        relation=relation, space=space, pos=pos, where=where, offset=offset, sample=sample, seed=seed,
+        relation=relation, with_=with_, space=space, pos=pos, where=where, offset=offset, sample=sample, seed=seed,
     )  # fmt: skip
     show_hits(page, output, offset, sample)
 

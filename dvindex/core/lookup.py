@@ -200,6 +200,11 @@ class _NoSuchWordError(UnknownWordError):
         return self.lookup.suggestions(self.word)
 
 
+def noise_floor(tokens: int) -> int:
+    """The least frequency for a summary. At the top of a common word's lists, a pair seen once is noise."""
+    return 1 + (tokens >= 300) + (tokens >= 3_000)
+
+
 def checked_pos(pos: str | None) -> str | None:
     if pos is None:
         return None

@@ -69,6 +69,11 @@ class Corpus(Lookup):
             self._phrases[word] = [Entry(word, tokens)] if tokens else []
         return self._phrases[word]
 
+    def tokens(self, word: Word) -> int:
+        verb, joiner, preposition = word.partition(JOINER)
+        entries = self.with_preposition(verb, preposition) if joiner else self.exactly(word, word.pos)
+        return sum(entry.tokens for entry in entries)
+
     def why_missing(self, word: Word) -> UnknownWordError | None:
         whole = Corpus(Vocabulary.of_corpus(self.vocabulary.connection))
         if self.scope != "true" and (elsewhere := whole.exactly(word, word.pos)):

@@ -13,6 +13,7 @@ from dvindex.query.concordance import Page, concordance
 from dvindex.query.corpus import Corpus
 from dvindex.query.headings import headings_for
 from dvindex.query.session import Session
+from dvindex.query.sketch import node_of
 from dvindex.store.collocations import line_hits, word_hits
 from dvindex.store.connections import Connection
 from dvindex.store.hits import Hit, HitsWithin, page_of_hits, token_hits
@@ -53,15 +54,17 @@ def _page(connection: Connection, hits_within: HitsWithin, scope: str, paging: P
     return concordance(connection, hits, total)
 
 
-def corpus_examples(corpus: Corpus, word: Word, collocate: str | None, relation: str | None, paging: Paging) -> Page:
+def corpus_examples(
+    corpus: Corpus, word: Word, collocate: str | None, relation: str | None, paging: Paging, partner: str | None = None
+) -> Page:
     """Those of a word, or of its sketch lines. A bare collocate stands for all of its parts of speech."""
-    connection = corpus.vocabulary.connection
+    connection, node = corpus.vocabulary.connection, node_of(corpus, word, partner)
     if collocate is None and relation is None:
-        return _page(connection, word_hits(connection, word), corpus.scope, paging)
+        return _page(connection, word_hits(node), corpus.scope, paging)
     headings = headings_for(corpus, word, relation)
 
     def lines_with(other: Word | None) -> Page:
-        return _page(connection, line_hits(connection, word, headings, other), corpus.scope, paging)
+        return _page(connection, line_hits(node, headings, other), corpus.scope, paging)
 
     if collocate is None:
         return lines_with(None)

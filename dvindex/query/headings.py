@@ -3,9 +3,9 @@
 from dvindex.core.errors import DvindexError, some
 from dvindex.core.text import CASES, Word
 from dvindex.query.corpus import Corpus
-from dvindex.store.collocations import Heading, Ranking, sketch_labels, sketch_lines
+from dvindex.store.collocations import Heading, Node, Ranking, sketch_labels, sketch_lines
 
-# What a word's dependents are called, and what its heads are called, in the order in which a sketch shows them.
+# What a word's dependents are called, and what its heads are called.
 _HEADINGS = {
     "obj": ("objects", "object of"),
     "nsubj": ("subjects", "subject of"),
@@ -16,7 +16,6 @@ _HEADINGS = {
     "iobj": ("indirect objects", "indirect object of"),
     "poss": ("possessors", "possessor of"),
     "xcomp": ("complements", "complement of"),
-    "preposition": ("", ""),
     "obl": ("obliques", "oblique of"),
     "nmod": ("noun attributes", "attribute of"),
     "appos": ("in apposition", "in apposition"),
@@ -35,7 +34,21 @@ _HEADINGS = {
     "fixed": ("fixed expressions", "fixed expressions"),
     "dep": ("other dependents", "other heads"),
 }
-_PLACE = {heading: i for i, pair in reversed(list(enumerate(_HEADINGS.values()))) for heading in pair}
+_NAMES = list(dict.fromkeys(heading for pair in _HEADINGS.values() for heading in pair))
+_GRAMMATICAL = {"other heads"} | {
+    _HEADINGS[label][0] for label in ("nummod", "det", "case", "aux", "cop", "mark", "cc", "expl", "fixed", "dep")
+}
+_PHRASES = "..."  # the place of all prepositions and cases
+# What a dictionary gives first for each part of speech.
+_NOUN = ("modified by", "object of", "subject of", "modified by noun", "modifies noun", _PHRASES, "and/or")
+_LEADING = {
+    "NOUN": _NOUN,
+    "PROPN": _NOUN,
+    "PRON": _NOUN,
+    "VERB": ("objects", "subjects", "modified by", _PHRASES, "indirect objects", "complements", "and/or"),
+    "ADJ": ("modifies", "modified by", "subjects", "complement of", _PHRASES, "and/or"),
+    "ADV": ("modifies", "modified by", _PHRASES, "and/or"),
+}
 
 
 def heading_of(relation: str, by_case: bool, upwards: bool) -> str:
@@ -48,10 +61,26 @@ def heading_of(relation: str, by_case: bool, upwards: bool) -> str:
     return _HEADINGS.get(relation, _HEADINGS["dep"])[upwards]
 
 
-def place_of(heading: str) -> int:
-    """The main relations come first, then the prepositions, then the rest. Within each, the fullest leads."""
-    place = _PLACE.get(heading, _PLACE[""])
-    return place if place >= _PLACE[""] else 0
+def is_phrase(heading: str) -> bool:
+    """Whether it is that of a preposition, or of a case that does the work of one."""
+    return heading not in _NAMES
+
+
+def is_leading(heading: str, pos: str | None) -> bool:
+    return (_PHRASES if is_phrase(heading) else heading) in _LEADING.get(pos or "", ())
+
+
+def is_grammatical(heading: str) -> bool:
+    """Its articles and auxiliaries say little about a word."""
+    return heading in _GRAMMATICAL
+
+
+def place_of(heading: str, pos: str | None) -> int:
+    """The leading relations in their order, then the others, then mere grammar. Ties are for the size to break."""
+    leading = _LEADING.get(pos or "", ())
+    if is_leading(heading, pos):
+        return leading.index(_PHRASES if is_phrase(heading) else heading)
+    return len(leading) + is_grammatical(heading)
 
 
 def headings_for(corpus: Corpus, word: Word, relation: str | None) -> list[Heading]:
@@ -69,7 +98,8 @@ def headings_for(corpus: Corpus, word: Word, relation: str | None) -> list[Headi
     if not any(wanted):
         wanted = [typed in (heading.label, "><"[heading.upwards] + heading.label) for heading in headings]
     if not any(wanted):
-        lines = sketch_lines(corpus.vocabulary, [word], headings, corpus.scope, Ranking("frequency", 1, 1, 1))
+        node = Node.of(corpus.vocabulary, word, corpus.scope)
+        lines = sketch_lines([node], headings, Ranking("frequency", 1, 1, 1))
         own = [line.heading for line in sorted(lines, key=lambda line: -line.heading_frequency)]
         raise DvindexError(f"Unknown relation {relation!r}. This word has: {some(own)}.")
     return [heading._replace(wanted=is_wanted) for heading, is_wanted in zip(headings, wanted, strict=True)]

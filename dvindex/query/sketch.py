@@ -1,12 +1,17 @@
 """Word sketches: a word's collocates by relation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NotRequired, TypedDict
 
+from dvindex.core.errors import DvindexError, notes, parameter
+from dvindex.core.lookup import noise_floor
 from dvindex.core.text import CONTENT_TAGS, Word
 from dvindex.query.corpus import Corpus
-from dvindex.query.headings import headings_for, place_of
-from dvindex.store.collocations import Line, Ranking, sketch_lines
+from dvindex.query.headings import headings_for, is_grammatical, is_phrase, place_of
+from dvindex.store.collocations import Heading, Line, Node, Ranking, sketch_lines
+
+_LEAST_SHARE = 0.005  # of a word's edges, for a relation to be in its summary
 
 
 class SketchRow(TypedDict):
@@ -27,19 +32,54 @@ class SketchRow(TypedDict):
     relation_frequency: NotRequired[int]
 
 
-def noise_floor(tokens: int) -> int:
-    """The least frequency for a summary. At the top of a common word's lists, a pair seen once is noise."""
-    return 1 + (tokens >= 300) + (tokens >= 3_000)
+def node_of(corpus: Corpus, word: Word, partner: str | None = None) -> Node:
+    """A word's tokens, or those that have an edge with `partner`. A bare partner is the reading that most have."""
+    node = Node.of(corpus.vocabulary, word, corpus.scope)
+    if partner is None:
+        return node
+    headings, connection = headings_for(corpus, word, None), corpus.vocabulary.connection
+    readings = corpus.readings(partner)
+    nodes = {
+        entry.word.label: node.with_partner(entry.word, headings) for entry in (*readings.candidates, *readings.others)
+    }
+    sizes = {label: narrowed.tokens.count(connection, corpus.scope) for label, narrowed in nodes.items()}
+    return nodes[max(sizes, key=sizes.__getitem__)]
 
 
-def sketch(corpus: Corpus, words: Sequence[Word], relation: str | None, ranking: Ranking) -> list[SketchRow]:
-    """One word's best lines. For two words, the best of either, beginning with the most typical of the first."""
-    headings = headings_for(corpus, words[0], relation)
+def word_sketch(
+    corpora: Sequence[Corpus],
+    typed: Sequence[str],
+    pos: str | None,
+    partner: str | None,
+    relation: str | None,
+    ranking: Ranking,
+) -> list[SketchRow]:
+    """That of one word or two, in one corpus or two. A `min_frequency` of 0 is chosen by the number of tokens."""
+    first, second = corpora[0], corpora[-1]
+    if first is second or len(typed) == 1:
+        words = [entry.word for entry in first.choose(*typed, pos=pos)]
+    else:
+        words = [corpus.choose(word, pos=pos)[0].word for corpus, word in zip(corpora, typed, strict=True)]
+    sides = [(first, words[0]), (second, words[-1])][: max(len(corpora), len(words))]
+    nodes = [node_of(corpus, word, partner) for corpus, word in sides]
+    sizes = [node.tokens.count(node.vocabulary.connection, node.scope) for node in nodes if partner]
+    if partner and not any(sizes):
+        raise DvindexError(f"{partner!r} is no collocate of {words[0].label} here.")
+    if partner:
+        notes.info(f"{' and '.join(f'{size:,}' for size in sizes)} tokens have {partner!r} as a collocate.")
+    if not ranking.min_frequency:
+        sizes = sizes or [corpus.tokens(word) for corpus, word in sides]
+        ranking = replace(ranking, min_frequency=noise_floor(min(sizes)))
+        if (floor := ranking.min_frequency) > 1:
+            notes.info(f"Pairs seen fewer than {floor} times are left out: see {parameter('min_frequency')}.")
+    return sketch(nodes, words[0].pos, headings_for(first, words[0], relation), ranking)
+
+
+def sketch(nodes: Sequence[Node], tag: str | None, headings: Sequence[Heading], ranking: Ranking) -> list[SketchRow]:
+    """One node's best lines. For two, the best of either, beginning with the most typical of the first."""
     pairs: dict[tuple[str, str, str], dict[int, Line]] = {}
-    sizes: dict[str, dict[int, int]] = {}
-    for line in sketch_lines(corpus.vocabulary, words, headings, corpus.scope, ranking):
+    for line in sketch_lines(nodes, headings, ranking):
         pairs.setdefault((line.heading, line.collocate, line.pos), {})[line.word] = line
-        sizes.setdefault(line.heading, {})[line.word] = line.heading_frequency
     rows = []
     for (heading, collocate, pos), lines in pairs.items():
         row = SketchRow(
@@ -55,18 +95,18 @@ def sketch(corpus: Corpus, words: Sequence[Word], relation: str | None, ranking:
         if own := lines.get(0):
             row |= {"frequency": own.frequency, "documents": own.documents, "score": own.score}
             row |= {"passive": own.passive, "implied": own.implied}
-        if len(words) == 2:
+        if len(nodes) == 2:
             row |= {"versus_frequency": 0, "versus_documents": 0, "versus_score": None}
             row |= {"versus_passive": None, "versus_implied": None}
             if other := lines.get(1):
                 row |= {"versus_frequency": other.frequency, "versus_documents": other.documents}
                 row |= {"versus_score": other.score, "versus_passive": other.passive, "versus_implied": other.implied}
             row["difference"] = _difference(own, other)
-        row["relation_frequency"] = sum(sizes[heading].values())
+        row["relation_frequency"] = next(iter(lines.values())).heading_frequency
         rows.append(row)
-    if len(words) == 2:
+    if len(nodes) == 2:
         rows.sort(key=lambda row: (-row["difference"], row["collocate"], row["pos"]))
-    return sorted(rows, key=lambda row: (place_of(row["relation"]), -row["relation_frequency"], row["relation"]))
+    return sorted(rows, key=lambda row: (place_of(row["relation"], tag), -row["relation_frequency"], row["relation"]))
 
 
 def _difference(own: Line | None, other: Line | None) -> float:
@@ -77,13 +117,13 @@ def _difference(own: Line | None, other: Line | None) -> float:
 
 
 def main_headings(rows: Sequence[SketchRow], most: int | None) -> set[str]:
-    """The headings for a summary: the largest, except that articles and auxiliaries say little about a word."""
-    lines: dict[str, list[SketchRow]] = {}
-    for row in rows:
-        lines.setdefault(row["relation"], []).append(row)
-
-    def interest(heading: str) -> float:
-        content = sum(row["pos"] in CONTENT_TAGS for row in lines[heading]) / len(lines[heading])
-        return lines[heading][0]["relation_frequency"] * (1 if content >= 0.3 else 0.02)
-
-    return set(sorted(lines, key=interest, reverse=True)[:most])
+    """The headings for a summary: the largest, less those of function words and those that are a word's one-offs."""
+    sizes = {row["relation"]: row["relation_frequency"] for row in rows}
+    if most is None or len(sizes) == 1:
+        return set(sizes)
+    with_content = {row["relation"] for row in rows if row["pos"] in CONTENT_TAGS}
+    telling = [heading for heading in sizes if heading in with_content and not is_grammatical(heading)] or list(sizes)
+    least = _LEAST_SHARE * sum(sizes[heading] for heading in telling)
+    # A word has few core relations and many prepositions, which must not push them out.
+    telling.sort(key=lambda heading: -sizes[heading] / (2 if is_phrase(heading) else 1))
+    return {heading for heading in telling[:most] if sizes[heading] >= least}

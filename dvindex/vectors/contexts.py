@@ -6,6 +6,7 @@ import numpy as np
 
 from dvindex.core.arrays import Array
 from dvindex.core.errors import check_count
+from dvindex.core.lookup import noise_floor
 from dvindex.vectors.rows import WeightedMatrix
 from dvindex.vectors.search import Vectors
 from dvindex.vectors.words import Strings
@@ -29,15 +30,23 @@ class Comparison(TypedDict):
     score: float
 
 
-def best_contexts(matrix: WeightedMatrix, row: int, n: int | None) -> list[ContextRow]:
+def best_contexts(matrix: WeightedMatrix, row: int, n: int | None, recurring_first: bool = False) -> list[ContextRow]:
     columns, scores, frequencies = (
         matrix.indices[matrix.cells(row)],
         matrix.values[matrix.cells(row)],
         matrix.frequencies(row),
     )
+    # PMI is highest for a context that occurs only once, with this word.
+    floor = 1 + noise_floor(int(matrix.words.tokens[row]))
+    leads = (frequencies >= floor) & (scores > 0) & recurring_first
+    places = [
+        part[i]
+        for part in (np.flatnonzero(leads), np.flatnonzero(~leads))
+        for i in _best_first(scores[part], columns[part], matrix.columns, n)
+    ]
     return [
         ContextRow(basis=matrix.columns[int(columns[i])], frequency=float(frequencies[i]), score=float(scores[i]))
-        for i in _best_first(scores, columns, matrix.columns, n)
+        for i in places[:n]
     ]
 
 
