@@ -17,6 +17,7 @@ from dvindex.store.database import Database
 from dvindex.store.sources import Totals, has_scheme, totals
 from dvindex.store.subcorpus import conditions, metadata_keys
 from dvindex.store.transaction import Transaction
+lazy from dvindex.api.entries import draft_entry
 lazy from dvindex.api.space import Space
 lazy from dvindex.counting.counts_sql import space_sql
 lazy from dvindex.counting.definition import Definition
@@ -34,7 +35,8 @@ lazy from dvindex.ingest.upgrade import upgrade_index
 lazy from dvindex.ingest.upkeep import Check, Sizes, check_index, compact_index
 lazy from dvindex.query.concordance import Page, SentenceGraph, sentence_graph
 lazy from dvindex.query.corpus import Corpus, WordRow
-lazy from dvindex.query.examples import Paging, corpus_examples, space_examples
+lazy from dvindex.query.entry import DraftEntry
+lazy from dvindex.query.examples import Paging, corpus_examples, listed_keys, space_examples
 lazy from dvindex.query.frequency import Table, frequency, frequency_sql, table_keys
 lazy from dvindex.query.keywords import KeywordRow, Selection, keywords, listed_tags
 lazy from dvindex.query.matches import Matches
@@ -291,6 +293,24 @@ class Index:
             if has_scheme(session.connection, "unknown"):
                 notes.warning("Sources with an unknown label scheme have no part in sketches. See `dvindex info`.")
             return word_sketch(corpora, [word] if versus is None else [word, versus], pos, with_, relation, ranking)
+
+    def entry(
+        self,
+        word: str,
+        n: int = 8,
+        *,
+        by: Keys = None,
+        space: str | None = None,
+        pos: str | None = None,
+        where: Where = None,
+    ) -> DraftEntry:
+        """A draft dictionary entry, with up to n collocations under each relation and the spread over the keys `by`."""
+        check_count(n)
+        with self._sessions.open() as session:
+            if space is not None:
+                session.catalogue.space(space)  # only the default space may be missing
+            vectors = self.space(space or "default").vectors
+            return draft_entry(Corpus.of(session, conditions(where)), word, pos, n, listed_keys(by), vectors)
 
     def examples(
         self,

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from dvindex.cli import corpus, demo, evaluate, keywords, queries, searching, serve, spaces, word_use
+from dvindex.cli import corpus, demo, entries, evaluate, keywords, queries, searching, serve, spaces, word_use
 from dvindex.cli.options import Command, with_groups
 from dvindex.cli.output import as_option, printable
 from dvindex.cli.process import prepare_process
@@ -30,6 +30,7 @@ COMMANDS: dict[str, Command] = {
     "frequency": searching.frequency,
     "keywords": keywords.keywords,
     "trends": keywords.trends,
+    "entry": entries.entry,
     "shift": word_use.shift,
     "thesaurus": queries.thesaurus,
     "senses": evaluate.senses,

@@ -1,0 +1,57 @@
+"""A draft dictionary entry, from the corpus and from one space."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+from dvindex.core.errors import DvindexError, notes
+from dvindex.core.text import Word
+from dvindex.query.corpus import Corpus
+from dvindex.query.entry import DraftEntry, Neighbour, corpus_entry
+from dvindex.store.usage import as_written
+from dvindex.vectors.groups import near_synonyms
+from dvindex.vectors.search import Vectors
+
+_NEIGHBOURS = 12
+
+
+def draft_entry(
+    corpus: Corpus, typed: str, pos: str | None, n: int, keys: Sequence[str], space: Callable[[], Vectors]
+) -> DraftEntry:
+    (chosen,) = corpus.choose(typed, pos=pos)
+    entry = corpus_entry(corpus, chosen, n, keys)
+    try:
+        _add_similarities(entry, chosen.word, space())
+    except DvindexError as error:
+        notes.info(f"The entry has no neighbours. {error.message}")
+    _respell(corpus, entry)
+    return entry
+
+
+def _add_similarities(entry: DraftEntry, word: Word, vectors: Vectors) -> None:
+    lexicon = vectors.lexicon
+    (row,) = lexicon.find(word, quiet=True)
+    rows, scores = vectors.search.nearest(row, _NEIGHBOURS, lexicon.tags == lexicon.tags[row])
+    entry["neighbours"] = [
+        Neighbour(word=str(other), pos=other.pos, score=score)
+        for other, score in zip(map(lexicon.word, rows.tolist()), scores.tolist(), strict=True)
+    ]
+    start = 0
+    for _, group in groupby(entry["collocations"], lambda line: line["relation"]):
+        lines = list(group)
+        own = [next(iter(lexicon.entries(line["collocate"], line["pos"])), None) for line in lines]
+        for line, leader in zip(lines, near_synonyms(vectors, own, 0.1), strict=True):
+            line["group"] = start + leader
+        start += len(lines)
+    entry["collocations"].sort(key=lambda line: line["group"])
+
+
+def _respell(corpus: Corpus, entry: DraftEntry) -> None:
+    headword = Word(entry["word"], entry["pos"])
+    collocates = [Word(line["collocate"], line["pos"]) for line in entry["collocations"]]
+    neighbours = [Word(row["word"], row["pos"] or headword.pos) for row in entry["neighbours"]]
+    written = as_written(corpus.vocabulary.connection, [headword, *collocates, *neighbours])
+    entry["word"] = written[headword.label]
+    for line, word in zip(entry["collocations"], collocates, strict=True):
+        line["collocate"] = written[word.label]
+    for row, word in zip(entry["neighbours"], neighbours, strict=True):
+        row["word"] = written[word.label]

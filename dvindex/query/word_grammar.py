@@ -1,0 +1,100 @@
+"""A word's grammar, set against that of the other words of its class."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+from dvindex.core.lookup import noise_floor
+from dvindex.core.text import CASES
+from dvindex.query.headings import heading_of, is_phrase
+from dvindex.store.collocations import Node
+from dvindex.store.traits import EdgeTrait, Inflection, class_counts, own_counts, own_labels
+
+
+class GrammarRow(TypedDict):
+    feature: str
+    frequency: int
+    share: float
+    class_share: float | None
+
+
+_BARE = "without an article"  # or any other determiner; what is counted is the tokens that have one
+_CASES = [Inflection(f"in the {name}", rf"(^|\|)Case={value}($|\|)") for value, name in CASES.items()]
+_NOMINAL = [Inflection("plural", r"(^|\|)Number=Plur", "NNS|NNPS"), *_CASES]
+_DEGREES = [Inflection("comparative", "Degree=Cmp", "JJR|RBR"), Inflection("superlative", "Degree=Sup", "JJS|RBS")]
+_INFLECTIONS = {
+    "NOUN": _NOMINAL,
+    "PROPN": _NOMINAL,
+    "VERB": [
+        Inflection("in the past tense", "Tense=(Past|Imp).*VerbForm=Fin", "VBD"),
+        Inflection("as a present participle or gerund", "Tense=Pres.*VerbForm=Part|VerbForm=Ger", "VBG"),
+        Inflection("imperative", "Mood=Imp"),
+    ],
+    "ADJ": _DEGREES,
+    "ADV": _DEGREES,
+}
+# Each name with its labels. One with < is that of the word's own edge to its head.
+_CLAUSES = {"with a complement clause": "ccomp", "with an open complement": "xcomp"}
+_OF_NOUNS = {
+    _BARE: "det poss",
+    "with a possessor": "poss",
+    "with a clause": "acl ccomp",
+    "modifying a noun": "<compound",
+}
+_EDGES = {
+    "NOUN": _OF_NOUNS,
+    "PROPN": _OF_NOUNS,
+    "VERB": {"passive": "obj iobj nsubj", "with an object": "obj", "with an indirect object": "iobj"} | _CLAUSES,
+    "ADJ": {"attributive": "<amod", "predicative": "cop nsubj", "as a complement": "<xcomp"} | _CLAUSES,
+}
+_ALWAYS = ("plural", _BARE, "passive", "with an object", "attributive", "predicative", "comparative", "superlative")
+_LEAST_SHARE, _LARGE_SHARE, _NOTABLE = 0.02, 0.15, 1.3
+_MOST_CANDIDATES = 24
+
+
+def _edge_traits(tag: str, labels: Sequence[tuple[str, bool]]) -> list[EdgeTrait]:
+    traits = [
+        EdgeTrait(name, label.lstrip("<"), False, label.startswith("<"), name == "passive")
+        for name, own in _EDGES.get(tag, {}).items()
+        for label in own.split()
+    ]
+    for label, by_case in labels:
+        if is_phrase(heading := heading_of(label, by_case, False)):
+            words = heading.removesuffix(" ...")
+            # Both labels, since the word may lack one that others of its class have.
+            for kind in ("obl", "nmod"):
+                either = f"{kind}:{label.partition(':')[2]}"
+                traits.append(
+                    EdgeTrait(f"with the {words}" if by_case else f"with “{words} …”", either, by_case, False)
+                )
+                if tag in ("NOUN", "PROPN") and not by_case:
+                    traits.append(EdgeTrait(f"after “{words}”", either, False, True))
+    return list(dict.fromkeys(traits))
+
+
+def word_grammar(node: Node, in_memory: Node, tag: str, tokens: int) -> list[GrammarRow]:
+    """What a dictionary notes for any word of the class, and then whatever is common or marked for this one."""
+    traits, inflections = _edge_traits(tag, own_labels(in_memory)), _INFLECTIONS.get(tag, [])
+    own = own_counts(in_memory, traits, inflections)
+    least = max(_LEAST_SHARE * tokens, noise_floor(tokens), 1 + (tokens >= 10))
+    common = [name for name in sorted(own, key=lambda name: (-own[name], name)) if own[name] >= least]
+    known = {trait[0] for trait in (*traits, *inflections)}
+    names = list(dict.fromkeys([*(name for name in _ALWAYS if name in known), *common[:_MOST_CANDIDATES]]))
+    size, in_class = class_counts(
+        node,
+        tag,
+        [trait for trait in traits if trait.name in names],
+        [inflection for inflection in inflections if inflection.name in names],
+    )
+    rows = []
+    for name in names:
+        frequency, of_class = own.get(name, 0), in_class.get(name, 0)
+        if name == _BARE:
+            if of_class < 0.25 * size:  # the language has no articles
+                continue
+            frequency, of_class = tokens - frequency, size - of_class
+        elif not of_class:  # the files do not mark it
+            continue
+        share, class_share = frequency / tokens, (of_class - frequency) / (size - tokens) if size > tokens else None
+        if name in _ALWAYS or share >= _LARGE_SHARE or share >= _NOTABLE * (class_share or 0):
+            rows.append(GrammarRow(feature=name, frequency=frequency, share=share, class_share=class_share))
+    return rows

@@ -1,0 +1,115 @@
+"""How the lines of an entry are usually worded, and which of their hits to choose an example from."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dvindex.core.sql import chain, values
+from dvindex.store.collocations import Heading, Node, arcs
+from dvindex.store.connections import Connection
+from dvindex.store.graphs import among
+from dvindex.store.hits import Hit
+
+_SAMPLE = 200  # of a line's hits
+_CANDIDATES = 30  # of those, for its example
+_NEAR = 5  # words that are further apart are worded with a gap
+_AROUND = 2  # the most words that a wording gains on either side
+
+
+class Wording(NamedTuple):
+    text: str
+    hits: list[Hit]
+
+
+def collocation_hits(node: Node, headings: Sequence[Heading], lines: Sequence[tuple[str, str, str]]) -> str:
+    """A query for the hits of each heading, collocate and tag, with its place among them as `line`."""
+    wanted = {heading for heading, _, _ in lines}
+    steps = arcs(node, [heading for heading in headings if heading.heading in wanted])
+    steps["lines(line, heading, word, pos)"] = values((number, *line) for number, line in enumerate(lines))
+    result = """
+        SELECT line, sentence_id, document_id, own_position, other_position, implied
+        FROM arcs JOIN (FROM lines JOIN dv_lemmas USING (word, pos)) AS l
+            ON l.heading = arcs.heading AND l.lemma_id = other"""
+    return chain(steps, result)
+
+
+def particle_hits(verbs: Sequence[list[int]], scope: str, first_line: int) -> str:
+    """The same for phrasal verbs, each given by its lemma ids. The other end is the particle, if it stands apart."""
+    every = [lemma_id for ids in verbs for lemma_id in ids]
+    lines = values((first_line + number, lemma_id) for number, ids in enumerate(verbs) for lemma_id in ids)
+    return f"""
+        SELECT line, sentence_id, document_id, own_position, arg_min(position, lemma_id) AS other_position, false
+        FROM (
+            SELECT *, position + if(lemma_id = 0, canonical_head, 0) AS own_position,
+            if(lemma_id = 0, head_lemma_id, lemma_id) AS verb
+            FROM dv_words JOIN dv_links USING (link_id) WHERE {scope} AND {among("verb", every)}
+        ) JOIN ({lines}) AS lines(line, verb) USING (verb)
+        GROUP BY line, sentence_id, document_id, own_position"""
+
+
+def wordings(connection: Connection, hits: Sequence[str]) -> dict[int, Wording]:
+    """The commonest run of words from one end of a line to the other, with what most such runs have round them."""
+    if not hits:
+        return {}
+    steps = {
+        "hits(line, sentence_id, document_id, own_position, other_position, implied)": " UNION ALL ".join(
+            f"FROM ({query})" for query in hits
+        ),
+        # The draw depends on the files' contents alone, so any index of them gives the same entry.
+        "drawn": f"""
+            SELECT
+                line, sentence_id, own_position, other_position, least(own_position, other_position) AS first,
+                greatest(own_position, other_position) AS last, last - first > {_NEAR} OR implied AS is_loose,
+                row_number() OVER (
+                    PARTITION BY line
+                    ORDER BY is_loose, hash(digest, sentence_id - first_sentence), own_position, other_position
+                ) AS draw
+            FROM hits JOIN dv_documents USING (document_id) JOIN dv_sources USING (source_id)
+            QUALIFY draw <= {_SAMPLE}""",
+        "places": f"SELECT *, unnest(range(first - {_AROUND}, last + {_AROUND + 1})) AS position FROM drawn",
+        "pieces": """
+            SELECT
+                line, draw, position, canonical_pos,
+                CASE
+                    WHEN multiword = '' THEN if(position = 1 AND t.lemma = t.word, spelling, form)
+                    WHEN space_after OR multiword IS DISTINCT FROM lead(multiword) OVER run THEN multiword
+                    ELSE ''
+                END || if(space_after, ' ', '') AS piece
+            FROM places JOIN dv_words USING (sentence_id, position)
+            JOIN dv_types AS t USING (type_id) JOIN dv_links USING (link_id)
+            WINDOW run AS (PARTITION BY line, draw ORDER BY position)""",
+        "runs": f"""
+            SELECT
+                *, first - start + 1 AS a, last - start + 1 AS b,
+                rtrim(if(b - a > {_NEAR}, rtrim(pieces[a]) || ' … ' || pieces[b], array_to_string(pieces[a:b], '')))
+                AS core
+            FROM drawn JOIN (
+                SELECT
+                    line, draw, min(position) AS start, list(piece ORDER BY position) AS pieces,
+                    list(canonical_pos ORDER BY position) AS tags
+                FROM pieces GROUP BY line, draw
+            ) USING (line, draw)""",
+        "cores": f"""
+            SELECT line, core, count(*) AS times FROM runs GROUP BY line, core
+            QUALIFY row_number() OVER (
+                PARTITION BY line ORDER BY min(b - a) > {_NEAR}, times DESC, min(b - a), length(core), core DESC
+            ) = 1""",
+        "longer": f"""
+            SELECT line, rtrim(array_to_string(pieces[a - before:b + after], '')) AS text, min(before + after) AS gain
+            FROM runs JOIN cores USING (line, core), range({_AROUND + 1}) AS l(before), range({_AROUND + 1}) AS r(after)
+            WHERE b - a <= {_NEAR} AND a > before AND b + after <= len(tags)
+                AND NOT list_has_any(tags[a - before:a - 1] || tags[b + 1:b + after], ['PUNCT', 'SPACE'])
+                AND (before = 0 OR tags[a - before] NOT IN ('CCONJ', 'SCONJ', 'PART', 'PRON', 'AUX'))
+                AND (after = 0 OR tags[b + after] NOT IN ('CCONJ', 'DET', 'AUX'))
+            GROUP BY line, text HAVING count(*) >= 3 AND 2 * count(*) > min(times)""",
+    }
+    result = f"""
+        SELECT line, coalesce(text, core), candidates FROM cores
+        LEFT JOIN (SELECT line, arg_max(text, (gain, text)) AS text FROM longer GROUP BY line) USING (line)
+        JOIN (
+            SELECT line, arg_min(
+                (sentence_id, [own_position, other_position]), (is_loose, runs.core <> cores.core, draw), {_CANDIDATES}
+            ) AS candidates
+            FROM runs JOIN cores USING (line) GROUP BY line
+        ) USING (line)"""
+    rows = connection.execute(chain(steps, result)).fetchall()
+    return {line: Wording(text, [Hit(*hit) for hit in candidates]) for line, text, candidates in rows}
