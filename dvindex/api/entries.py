@@ -35,14 +35,18 @@ def _add_similarities(entry: DraftEntry, word: Word, vectors: Vectors) -> None:
         Neighbour(word=str(other), pos=other.pos, score=score)
         for other, score in zip(map(lexicon.word, rows.tolist()), scores.tolist(), strict=True)
     ]
-    start = 0
-    for _, group in groupby(entry["collocations"], lambda line: line["relation"]):
-        lines = list(group)
-        own = [next(iter(lexicon.entries(line["collocate"], line["pos"])), None) for line in lines]
-        for line, leader in zip(lines, near_synonyms(vectors, own, 0.1), strict=True):
-            line["group"] = start + leader
-        start += len(lines)
-    entry["collocations"].sort(key=lambda line: line["group"])
+    if not len(rows):
+        return
+    relations = [list(lines) for _, lines in groupby(entry["collocations"], lambda line: line["relation"])]
+    lists = [
+        [next(iter(lexicon.entries(line["collocate"], line["pos"])), None) for line in lines] for lines in relations
+    ]
+    groups = [
+        [line for line, own in zip(lines, leaders, strict=True) if own == leader]
+        for lines, leaders in zip(relations, near_synonyms(vectors, lists, scores[-1]), strict=True)
+        for leader in dict.fromkeys(leaders)
+    ]
+    entry["collocations"] = [{**line, "group": number} for number, lines in enumerate(groups) for line in lines]
 
 
 def _respell(corpus: Corpus, entry: DraftEntry) -> None:

@@ -1,5 +1,6 @@
 """What the corpus alone gives to a draft dictionary entry. A space adds the neighbours, and groups the collocates."""
 
+import math
 from collections.abc import Sequence
 from itertools import groupby
 from typing import TypedDict
@@ -19,7 +20,7 @@ from dvindex.store.vocabulary import corpus_tokens
 from dvindex.store.wordings import Wording, collocation_hits, particle_hits, wordings
 
 _HEADINGS, _KEYS, _PHRASAL_VERBS = 10, 2, 15
-_WEAKEST = 3.5  # of logDice below the entry's tenth best line
+_WEAKEST = 3  # in merit, below the entry's tenth best line
 
 
 class FormRow(TypedDict):
@@ -139,18 +140,26 @@ def _phrasal_verbs(corpus: Corpus, word: Word, tokens: int) -> list[tuple[str, i
 def _best_lines(node: Node, word: Word, tokens: int, headings: Sequence[Heading], n: int) -> list[SketchRow]:
     """The sketch, less what an editor would strike out: names, function words, and one text's or chance's pairs."""
     floor = noise_floor(3 * tokens)
-    rows = sketch([node], word.pos, headings, Ranking("log-dice", 4 * n, floor, 1, content_first=True))
+    rows = sketch([node], word.pos, headings, Ranking("log-dice", max(4 * n, 40), floor, 1, content_first=True))
     tags = {*CONTENT_TAGS} - ({"PROPN"} if word.pos != "PROPN" else set())
     rows = [row for row in rows if row["pos"] in tags and any(map(str.isalpha, row["collocate"]))]
     rows = [row for row in rows if is_leading(row["relation"], word.pos)] or rows
     widespread = [row for row in rows if row["documents"] >= floor]
     rows = widespread if 2 * len(widespread) >= len(rows) else rows  # a corpus may be one document
-    scores = sorted((row["score"] or 0 for row in rows), reverse=True)[:10]
-    rows = [row for row in rows if (row["score"] or 0) >= scores[-1] - _WEAKEST]
+    tenth = sorted(map(_merit, rows), reverse=True)[:10]
+    rows = [row for row in rows if _merit(row) >= tenth[-1] - _WEAKEST]
     main = main_headings(rows, _HEADINGS)
     return [
-        row for heading, own in groupby(rows, lambda row: row["relation"]) if heading in main for row in list(own)[:n]
+        row
+        for heading, own in groupby(rows, lambda row: row["relation"])
+        if heading in main
+        for row in sorted(own, key=_merit, reverse=True)[:n]
     ]
+
+
+def _merit(row: SketchRow) -> float:
+    """By logDice alone, *veto a decision* would come before *make a decision*."""
+    return (row["score"] or 0) + math.log2(row["frequency"]) / 2
 
 
 def _illustrations(connection: Connection, worded: dict[int, Wording]) -> dict[int, Illustration]:

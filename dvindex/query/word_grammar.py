@@ -47,7 +47,7 @@ _EDGES = {
     "ADJ": {"attributive": "<amod", "predicative": "cop nsubj", "as a complement": "<xcomp"} | _CLAUSES,
 }
 _ALWAYS = ("plural", _BARE, "passive", "with an object", "attributive", "predicative", "comparative", "superlative")
-_LEAST_SHARE, _LARGE_SHARE, _NOTABLE = 0.02, 0.15, 1.3
+_LEAST_SHARE, _LARGE_SHARE, _NOTABLE = 0.01, 0.15, 1.5
 _MOST_CANDIDATES = 24
 
 

@@ -57,7 +57,8 @@ def wordings(connection: Connection, hits: Sequence[str]) -> dict[int, Wording]:
         # The draw depends on the files' contents alone, so any index of them gives the same entry.
         "drawn": f"""
             SELECT
-                line, sentence_id, own_position, other_position, least(own_position, other_position) AS first,
+                line, sentence_id, document_id, own_position, other_position,
+                least(own_position, other_position) AS first,
                 greatest(own_position, other_position) AS last, last - first > {_NEAR} OR implied AS is_loose,
                 row_number() OVER (
                     PARTITION BY line
@@ -100,7 +101,9 @@ def wordings(connection: Connection, hits: Sequence[str]) -> dict[int, Wording]:
                 AND NOT list_has_any(tags[a - before:a - 1] || tags[b + 1:b + after], ['PUNCT', 'SPACE'])
                 AND (before = 0 OR tags[a - before] NOT IN ('CCONJ', 'SCONJ', 'PART', 'PRON', 'AUX'))
                 AND (after = 0 OR tags[b + after] NOT IN ('CCONJ', 'DET', 'AUX'))
-            GROUP BY line, text HAVING count(*) >= 3 AND 2 * count(*) > min(times)""",
+            GROUP BY line, text HAVING 2 * count(*) > min(times)
+                -- A noun often follows a preposition by chance.
+                AND count(DISTINCT document_id) >= if(bool_or(before > 0 AND tags[a - before] = 'ADP'), 6, 3)""",
     }
     result = f"""
         SELECT line, coalesce(text, core), candidates FROM cores
