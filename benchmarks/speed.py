@@ -7,6 +7,7 @@ import asking
 import browsing
 import building
 import releases
+import searching
 import updating
 from bench import Bench
 
@@ -24,6 +25,7 @@ SECTIONS = {
     "commands": asking.commands,
     "views": asking.views,
     "python": asking.in_process,
+    "search": searching.searches,
     "bulk": asking.bulk,
     "web": browsing.pages,
 }
