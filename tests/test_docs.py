@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -99,3 +100,12 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
         for target in re.findall(r"\]\((?!http)([^)#]+)", path.read_text("utf-8")):
             assert (path.parent / target).exists(), (path, target)
     assert not [path for path in pages if f"docs/{path.name}" not in (ROOT / "README.md").read_text("utf-8")]
+
+
+@pytest.mark.slow
+def test_the_search_examples_find_something(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli("demo", "demo.duckdb")
+    for line in "".join(blocks("search", "console")).splitlines():
+        assert cli(*shlex.split(line)[2:], "--json").json, line
+    exec("".join(blocks("search", "python")), {})

@@ -36,10 +36,11 @@ lazy from dvindex.ingest.upkeep import Check, Sizes, check_index, compact_index
 lazy from dvindex.query.concordance import Page, SentenceGraph, sentence_graph
 lazy from dvindex.query.corpus import Corpus, WordRow
 lazy from dvindex.query.entry import DraftEntry
-lazy from dvindex.query.examples import Paging, corpus_examples, listed_keys, space_examples
+lazy from dvindex.query.examples import corpus_examples, space_examples
 lazy from dvindex.query.frequency import Table, frequency, frequency_sql, table_keys
 lazy from dvindex.query.keywords import KeywordRow, Selection, keywords, listed_tags
 lazy from dvindex.query.matches import Matches
+lazy from dvindex.query.paging import Paging, listed_keys
 lazy from dvindex.query.search import search, search_sql
 lazy from dvindex.query.sketch import SketchRow, word_sketch
 lazy from dvindex.query.trends import Choice, Trends, trends
@@ -326,12 +327,15 @@ class Index:
         offset: int = 0,
         sample: int | None = None,
         seed: int = 0,
+        sort: str | None = None,
+        meta: Keys = None,
+        context_sentences: int = 0,
     ) -> Page:
         """The sentences behind a word, a sketch line (`context`, `relation`) or a cell (`context`, `space`)."""
         if space and (relation or with_):
             given = parameter("relation" if relation else "with_")
             raise UsageError(f"{given} names a sketch line and {parameter('space')} a cell. Give one of them.")
-        paging = Paging(n, offset, sample, seed)
+        paging = Paging(n, offset, sample, seed, sort, meta, context_sentences)
         with self._sessions.open() as session:
             if space:
                 return space_examples(session, space, word, pos, context, conditions(where), paging)
@@ -349,9 +353,12 @@ class Index:
         offset: int = 0,
         sample: int | None = None,
         seed: int = 0,
+        sort: str | None = None,
+        meta: Keys = None,
+        context: int = 0,
     ) -> Page:
         """The hits of a tree, a sequence or a phrase. `having` takes a row of `frequency`, or some keys of one."""
-        paging = Paging(n, offset, sample, seed)
+        paging = Paging(n, offset, sample, seed, sort, meta, context)
         with self._sessions.open() as session:
             return search(Matches.of(session, pattern, graph, conditions(where), having), paging)
 

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from dvindex.cli.hits import Context, Everything, Meta, Offset, Sample, Seed, Sort, show_hits
 from dvindex.cli.options import Count, OpenIndex, Where, one_of
 from dvindex.cli.output import Output
-from dvindex.cli.word_use import Everything, Offset, Sample, Seed, show_hits
 from dvindex.core.errors import UsageError, notes
 from dvindex.core.measures import sketch_measures
 
@@ -44,6 +44,9 @@ def search(
     offset: Offset = 0,
     sample: Sample = None,
     seed: Seed = 0,
+    sort: Sort = None,
+    meta: Meta = None,
+    context: Context = 0,
     sql: Sql = False,
 ) -> None:
     """Show the sentences that match a pattern.
@@ -59,8 +62,9 @@ def search(
     page = index.search(
         pattern, None if everything else n,
         graph=graph, where=where, having=_by_key(having), offset=offset, sample=sample, seed=seed,
+        sort=sort, meta=meta, context=context,
     )  # fmt: skip
-    show_hits(page, output, offset, sample)
+    show_hits(page, output, offset, sample, meta)
 
 
 def frequency(

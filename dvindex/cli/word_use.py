@@ -1,15 +1,14 @@
 """Commands for reading the corpus: sketches, examples and shifts."""
 
-import os
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from dvindex.cli.hits import Context, Everything, Meta, Offset, Sample, Seed, Sort, show_hits
 from dvindex.cli.options import Count, OpenIndex, Pos, Where, WordArgument, one_of
-from dvindex.cli.output import Output, printable, width
+from dvindex.cli.output import Output
 from dvindex.core.errors import notes, some
 from dvindex.core.measures import sketch_measures
-lazy from dvindex.query.concordance import Example, Page
 lazy from dvindex.query.sketch import SketchRow, main_headings
 
 Relation = Annotated[
@@ -18,12 +17,7 @@ Relation = Annotated[
 Partner = Annotated[
     str | None, Option("--with", metavar="WORD", help="Only the tokens that have this word as a collocate.")
 ]
-Everything = Annotated[bool, Option("--all", help="Every hit.")]
-Offset = Annotated[int, Option(min=0, metavar="N", help="Skip so many hits.")]
-Sample = Annotated[int | None, Option(min=0, metavar="N", help="Draw so many hits at random.")]
-Seed = Annotated[int, Option(min=0, help="For --sample.")]
 _HEADINGS_SHOWN = 16
-_SIDE = 48
 
 
 def sketch(
@@ -105,6 +99,9 @@ def examples(
     offset: Offset = 0,
     sample: Sample = None,
     seed: Seed = 0,
+    sort: Sort = None,
+    meta: Meta = None,
+    context_sentences: Context = 0,
     where: Where = None,
     pos: Pos = None,
 ) -> None:
@@ -116,39 +113,9 @@ def examples(
     page = index.examples(
         word, context, None if everything else n,
         relation=relation, with_=with_, space=space, pos=pos, where=where, offset=offset, sample=sample, seed=seed,
+        sort=sort, meta=meta, context_sentences=context_sentences,
     )  # fmt: skip
-    show_hits(page, output, offset, sample)
-
-
-def show_hits(page: Page, output: Output, offset: int, sample: int | None) -> None:
-    if page.total is None or offset + len(page) < page.total:
-        onward = "" if sample else f" --offset {offset + len(page)} goes on, and --all shows every one."
-        notes.info(f"{len(page):,} of {'more' if page.total is None else format(page.total, ',')} hits.{onward}")
-    if page.total == 0:
-        notes.info("No hits.")
-    if output.is_table:
-        output.cells(("text", "source", "document", "sentence_id"), [_concordance_line(row) for row in page])
-    else:
-        output.rows(page, ("text", "source", "sentence_id"))
-
-
-def _concordance_line(row: Example) -> tuple[str, str, str, int]:
-    """The word in the middle, and each word of the path in brackets."""
-    text, middle = row["text"], len(row["left"])
-    for start, end in reversed(row["marks"]):
-        text = f"{text[:start]}[{text[start:end]}]{text[end:]}"
-        if start < len(row["left"]):
-            middle += len("[]")
-    left, right = printable(text[:middle])[-_SIDE:], printable(text[middle:])[: _SIDE + 8]
-    while width(left) > _SIDE:
-        left = left[1:]
-    source = os.path.basename(row["source"])
-    return (
-        " " * (_SIDE - width(left)) + left + right,
-        source,
-        "" if row["document"] == source else row["document"][:30],
-        row["sentence_id"],
-    )
+    show_hits(page, output, offset, sample, meta)
 
 
 def shift(

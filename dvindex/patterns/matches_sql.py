@@ -1,36 +1,15 @@
-"""A pattern's matches as SQL: a named step for each edge or lone word, and a join of the steps.
+"""A pattern's matches as SQL: a join of the steps for its edges and words."""
 
-An edge's row has the ids of both its words, so a word needs a step of its own only where no edge says enough about it.
-"""
-
-import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import combinations
 
 from dvindex.patterns.conditions_sql import condition, label_value, word_value
-from dvindex.patterns.description import ANYTHING, AllOf, Block, Distance, Edge, Equals, Field, Pattern, Test, leaves
+from dvindex.patterns.description import ANYTHING, Block, Distance, Edge, Field, Pattern, leaves
+from dvindex.patterns.scans_sql import FIRST, LAST, Scans, Tables, where
 
-FIRST, LAST = "#first", "#last"  # they stand for those words of any match of a sequence
-
-
-@dataclass(frozen=True)
-class Tables:
-    """Where one graph of an index is stored."""
-
-    words: str
-    edges: str
-    links: str
-    head: str  # the link's column with the head's offset
-    label: str
-    dictionaries: Mapping[str, str]  # the tables of words' attributes, by the id that leads there
-    head_id: str  # the id that an edge's row has for its head, and from which the lemma and the tag come
-    is_word: str  # a condition on rows
-    has_further_edges: bool
-
-    def id_of(self, attribute: str) -> str:
-        return self.head_id if attribute in ("lemma", "upos", "lemma_lc") else "type_id"
+_SHORT = 5  # words that are no further apart cannot combine in many ways
 
 
 @dataclass(frozen=True)
@@ -39,16 +18,32 @@ class Metadata:
     query: str  # for that id and the `value`
 
 
-@dataclass
-class _Bindings:
-    """For each column, the first step of a block that has it."""
+@dataclass(frozen=True)
+class Crossing:
+    """Steps that are joined on no more than these columns, so that their rows multiply."""
 
-    owners: dict[str, str] = field(default_factory=dict)
+    steps: list[str]
+    columns: list[str]
+
+
+@dataclass
+class _Join:
+    owners: dict[str, str] = field(default_factory=dict)  # for each column, the first step that has it
     steps: list[str] = field(default_factory=list)
     conditions: list[str] = field(default_factory=list)
 
     def __getitem__(self, column: str) -> str:
         return f"{self.owners[column]}.{column}"
+
+    def add(self, step: str, positions: Collection[str], more: Iterable[str] = ()) -> None:
+        self.steps.append(step)
+        known = (column for column in ("sentence_id", *positions) if column in self.owners)
+        self.conditions += [f"{step}.{column} = {self[column]}" for column in known]
+        self.owners = dict.fromkeys(("sentence_id", "document_id", *positions, *more), step) | self.owners
+
+    @property
+    def sql(self) -> str:
+        return (f"FROM {', '.join(self.steps)}" if self.steps else "") + where(self.conditions)
 
 
 class Matcher:
@@ -60,216 +55,126 @@ class Matcher:
     def __init__(
         self, pattern: Pattern, tables: Tables, metadata: Mapping[str, Metadata], wanted: Collection[Field], scope: str
     ) -> None:
-        self.pattern, self.tables, self.metadata, self.wanted = pattern, tables, metadata, wanted
-        self.scope = [test for test in (scope, tables.is_word) if test != "true"]
-        self.steps: dict[str, str] = {}
-        self.crossings: list[tuple[list[str], list[str]]] = []  # steps that are joined on no more than these columns
-        self._stems: dict[str, str] = {FIRST: "first_word", LAST: "last_word"}
-        self._edge_names = {edge.name for block in pattern.blocks for edge in block.edges}
-        self._add_matches()
+        self.pattern, self.tables, self.metadata = pattern, tables, metadata
+        self.scans = Scans(tables, scope, {edge.name for block in pattern.blocks for edge in block.edges})
+        self.steps, self.column = self.scans.steps, self.scans.column
+        self.crossings: list[Crossing] = []
+        self._shared_edges: dict[Edge, str] = {}
+        self._share_scans()
+        self.steps["matches"] = self._matches(wanted)
 
-    def column(self, name: str, attribute: str | None = None) -> str:
-        """SQL ignores letter case and has words of its own, so each name gets a number."""
-        plain = re.sub("#.*|[^A-Za-z0-9]", "", name)
-        stem = self._stems.setdefault(name, f"w{len(self._stems) - 1}_{plain}".rstrip("_"))
-        if attribute is None:
-            return stem
-        return f"{stem}_label" if name in self._edge_names and attribute == "label" else self._id(stem, attribute)
+    def _share_scans(self) -> None:
+        pattern, main = self.pattern, self.pattern.variants[0]
+        linked = {end for edge in main.edges if not edge.any_depth for end in (edge.head, edge.dependent)}
+        lone = [test for block in pattern.variants for name, test in block.words.items() if name not in linked]
+        self.scans.share_words(lone)
+        labelled = [edge for block in pattern.blocks for edge in block.edges if edge.label != ANYTHING]
+        for name, test in main.words.items():
+            if len(edges := [edge for edge in labelled if edge.head == name]) > 1:
+                self._shared_edges |= dict.fromkeys(edges, self.scans.share_edges(test, [edge.label for edge in edges]))
 
-    def _id(self, stem: str, attribute: str) -> str:
-        return f"{stem}_{self.tables.id_of(attribute)}"
-
-    def _step(self, kind: str, query: str) -> str:
-        """Equal steps are run once. Those that are joined keep a name of their own, by which the join knows them."""
-        equal = next((name for name, other in self.steps.items() if other == query), None)
-        if equal and kind == "fitting":
-            return equal
-        name = f"{kind}_{len(self.steps) + 1}"
-        self.steps[name] = f"FROM {equal}" if equal else query
-        return name
-
-    def _add_matches(self) -> None:
+    def _matches(self, wanted: Collection[Field]) -> str:
         pattern = self.pattern
         names = (FIRST, LAST, *pattern.names) if pattern.is_sequence else pattern.names
-        fields = [*((name, None) for name in names), *((field.name, field.attribute) for field in self.wanted)]
+        fields = [*((name, None) for name in names), *((field.name, field.attribute) for field in wanted)]
         fields += [(name, "label") for name in pattern.edge_names]
         columns = {self.column(*field): field for field in fields}
         variants = "\nUNION ALL\n".join(self._variant(block, columns) for block in pattern.variants)
-        if pattern.is_sequence and not pattern.is_rigid:
-            self.steps["all_lengths"] = variants
-            order = ", ".join(self.column(name) for name in names[1:])
-            variants = f"SELECT DISTINCT ON (sentence_id, first_word) * FROM all_lengths ORDER BY {order}"
-            if len(columns) == 2:
-                variants = "SELECT * REPLACE (min(last_word) AS last_word) FROM all_lengths GROUP BY ALL"
-        self.steps["matches"] = variants
+        if pattern.is_rigid or not pattern.is_sequence:
+            return variants
+        self.steps["all_lengths"] = variants
+        if len(columns) == 2:
+            return "SELECT * REPLACE (min(last_word) AS last_word) FROM all_lengths GROUP BY ALL"
+        order = ", ".join(map(self.column, names[1:]))
+        return f"SELECT DISTINCT ON (sentence_id, first_word) * FROM all_lengths ORDER BY {order}"
 
     def _variant(self, block: Block, columns: Mapping[str, tuple[str, str | None]]) -> str:
-        first, *_, last = *block.words, [*block.words][-1]
-        own = {FIRST: first, LAST: last}
+        own = {FIRST: [*block.words][0], LAST: [*block.words][-1]}
         fields = [Field(own.get(name, name), attribute) for name, attribute in columns.values() if attribute]
-        inner = [*block.required, *block.forbidden]
-        fields += [end for item in inner for pair in item.agreements for end in (pair.first, pair.second)]
-        bound = self._bind(block, fields, _Bindings())
-        for item in inner:
-            found = self._bind(item, [], bound)
-            body = f"SELECT 1 {_joined(found)}".replace("\n", "\n        ")
-            sign = "" if any(item is required for required in block.required) else "NOT "
-            bound.conditions.append(f"{sign}EXISTS (\n        {body}\n    )")
-        selected = [bound["sentence_id"], bound["document_id"]]
+        fields += [end for item in (*block.required, *block.forbidden) for end in _compared(item)]
+        join = self._join(block, fields, _Join())
+        for test, items in (("EXISTS", block.required), ("NOT EXISTS", block.forbidden)):
+            for item in items:
+                body = f"SELECT 1 {self._join(item, [], join).sql}".replace("\n", "\n        ")
+                join.conditions.append(f"{test} (\n        {body}\n    )")
+        selected = [join["sentence_id"], join["document_id"]]
         for column, (name, attribute) in columns.items():
             source = self.column(own.get(name, name), attribute)
-            value = bound[source] if source in bound.owners else "NULL::INTEGER"
+            value = join[source] if source in join.owners else "NULL::INTEGER"
             selected.append(value if value.endswith(f".{column}") else f"{value} AS {column}")
         # Two words may be linked twice, and are still one binding.
         distinct = "DISTINCT " * (self.tables.has_further_edges and bool(block.edges))
-        return f"SELECT {distinct}{', '.join(selected)}\n{_joined(bound)}"
+        return f"SELECT {distinct}{', '.join(selected)}\n{join.sql}"
 
-    def _bind(self, block: Block, fields: list[Field], outer: _Bindings) -> _Bindings:
-        bound = _Bindings(dict(outer.owners))
-        fields = [*fields, *(end for pair in block.agreements for end in (pair.first, pair.second))]
-        needed = {self.column(field.name, field.attribute) for field in fields}
-        tested, sources = set(), dict[str, str]()
-
-        def join(step: str, shared: Iterable[str], more: Iterable[str] = ()) -> None:
-            bound.steps.append(step)
-            for column in ("sentence_id", *shared):
-                if column in bound.owners:
-                    bound.conditions.append(f"{step}.{column} = {bound[column]}")
-            for column in ("sentence_id", "document_id", *shared, *more):
-                bound.owners.setdefault(column, step)
-
-        fans: dict[str, list[str]] = {}
-        for edge in block.edges:
-            if not edge.any_depth:
-                step, columns = self._edge(edge, block, needed)
-                ends = [name for name in (edge.head, edge.dependent) if name]
-                join(step, dict.fromkeys(map(self.column, ends)), columns)
-                tested |= {name for name in ends if name != edge.head or self._head_test(block, name)[1]}
-                sources |= dict.fromkeys(ends, step)
-                if edge.head and edge.dependent:
-                    fans.setdefault(self.column(edge.head), []).append(step)
+    def _join(self, block: Block, fields: list[Field], outer: _Join) -> _Join:
+        join, tables = _Join(outer.owners), self.tables
+        needed = {self.column(field.name, field.attribute) for field in (*fields, *_compared(block))}
+        untested, sources, fans = dict(block.words), dict[str, str](), dict[str, list[str]]()
+        for edge in (edge for edge in block.edges if not edge.any_depth):
+            tests, shared = dict(block.words), self._shared_edges.get(edge)
+            if edge.head and shared and not outer.steps:
+                tests[edge.head] = ANYTHING
+            step, columns = self.scans.edge(edge, tests, needed, shared)
+            ends = [name for name in (edge.head, edge.dependent) if name]
+            join.add(step, [*map(self.column, ends)], columns)
+            sources |= dict.fromkeys(ends, step)
+            for name in ends:
+                untested[name] = tables.split(untested[name], tables.head_id)[1] if name == edge.head else ANYTHING
+            if edge.head and edge.dependent:
+                fans.setdefault(self.column(edge.head), []).append(step)
         for name, test in block.words.items():
-            ids = {f"{self.column(name)}_{id}": id for id in self.tables.dictionaries}
-            ids = {column: id for column, id in ids.items() if column in needed and column not in bound.owners}
-            if ids or self.column(name) not in bound.owners or (name not in tested and test != ANYTHING):
-                sources[name] = self._word(name, test, ids)
-                join(sources[name], [self.column(name)], ids)
+            ids = {f"{self.column(name)}_{id}": id for id in tables.dictionaries}
+            ids = {column: id for column, id in ids.items() if column in needed and column not in join.owners}
+            if ids or self.column(name) not in join.owners or untested[name] != ANYTHING:
+                sources[name] = self.scans.word(name, test, ids)
+                join.add(sources[name], [self.column(name)], ids)
         for edge in block.edges:
             if edge.any_depth and edge.head and edge.dependent:
-                ends = [self.column(edge.head), self.column(edge.dependent)]
-                join(self._descent(*ends, *(bound.owners[end] for end in ends)), ends)
-        self.crossings += [(steps, ["sentence_id", head]) for head, steps in fans.items()]
-        self.crossings.append((_one_for_each_group(block, sources), ["sentence_id"]))
-        self._add_conditions(block, bound, outer)
-        return bound
+                above, below = self.column(edge.head), self.column(edge.dependent)
+                join.add(self.scans.descent(above, below, join.owners[above], join.owners[below]), [above, below])
+        self.crossings += [Crossing(steps, ["sentence_id", head]) for head, steps in fans.items() if len(steps) > 3]
+        if len(groups := _one_for_each_group(block, sources)) > 2:
+            self.crossings.append(Crossing(groups, ["sentence_id"]))
+        self._add_conditions(block, join, outer)
+        return join
 
-    def _add_conditions(self, block: Block, bound: _Bindings, outer: _Bindings) -> None:
-        conditions = bound.conditions
-        conditions += [self._distance(distance, bound) for distance in block.distances]
+    def _add_conditions(self, block: Block, join: _Join, outer: _Join) -> None:
+        conditions = join.conditions
+        conditions += [self._distance(distance, join) for distance in block.distances]
         for pair in block.agreements:
-            one, other = (self._value(end, bound) for end in (pair.first, pair.second))
+            one, other = (self._value(end, join) for end in (pair.first, pair.second))
             conditions.append(f"{one} {'=' if pair.equal else '<>'} {other}")
         for name, test in block.labels:
-            conditions.append(condition(test, partial(label_value, bound[self.column(name, "label")])))
+            conditions.append(condition(test, partial(label_value, join[self.column(name, "label")])))
         for test in block.metadata:
             table = self.metadata[next(leaves(test)).attribute]
             passes = condition(test, lambda _: "coalesce(value, '')")
-            conditions.append(f"{bound[table.id]} IN (SELECT {table.id} FROM ({table.query}) WHERE {passes})")
+            conditions.append(f"{join[table.id]} IN (SELECT {table.id} FROM ({table.query}) WHERE {passes})")
         if not self.pattern.is_sequence:
-            linked = {frozenset((edge.head, edge.dependent)) for edge in block.edges if not edge.any_depth}
+            linked = [{edge.head, edge.dependent} for edge in block.edges if not edge.any_depth]
             for first, second in combinations(dict.fromkeys([*self.pattern.names, *block.words]), 2):
                 if self.column(second) not in outer.owners and {first, second} not in linked:
-                    conditions.append(f"{bound[self.column(first)]} <> {bound[self.column(second)]}")
+                    conditions.append(f"{join[self.column(first)]} <> {join[self.column(second)]}")
 
-    def _distance(self, distance: Distance, bound: _Bindings) -> str:
-        first, second = bound[self.column(distance.first)], bound[self.column(distance.second)]
+    def _distance(self, distance: Distance, join: _Join) -> str:
+        first, second = join[self.column(distance.first)], join[self.column(distance.second)]
         if distance.absolute:
             return f"abs({second} - {first}) {distance.operator} {distance.number}"
         return f"{second} - {distance.number} {distance.operator} {first}"
 
-    def _value(self, field: Field, bound: _Bindings) -> str:
+    def _value(self, field: Field, join: _Join) -> str:
         column, id = self.column(field.name, field.attribute), self.tables.id_of(field.attribute)
         if column.endswith("_label"):
-            return bound[column]
+            return join[column]
         value = f"nullif({word_value(field.attribute)}, '')"
-        values = self._step("values", f"SELECT {id}, {value} AS value FROM {self.tables.dictionaries[id]}")
-        bound.steps.append(values)
-        bound.conditions.append(f"{values}.{id} = {bound[column]}")
-        return f"{values}.value"
+        step = self.scans.add("values", f"SELECT {id}, {value} AS value FROM {self.tables.dictionaries[id]}")
+        join.steps.append(step)
+        join.conditions.append(f"{step}.{id} = {join[column]}")
+        return f"{step}.value"
 
-    def _head_test(self, block: Block, name: str) -> tuple[Test, bool]:
-        """The part of a word's test that can be made in an edge's row, and whether that is all of it."""
-        test = block.words[name]
-        parts = test.parts if isinstance(test, AllOf) else (test,)
-        possible = tuple(part for part in parts if self._ids(part) <= {self.tables.head_id})
-        return test if possible == parts else AllOf(possible), possible == parts
 
-    def _ids(self, test: Test) -> set[str]:
-        return {self.tables.id_of(leaf.attribute) for leaf in leaves(test)}
-
-    def _passes(self, test: Test, prefix: str = "") -> list[str]:
-        """A test is made once for each distinct word, and rows are then picked by their ids."""
-
-        def by_id(part: Test) -> str | None:
-            if len(ids := self._ids(part)) != 1:
-                return None
-            (id,) = ids
-            query = f"SELECT {id} FROM {self.tables.dictionaries[id]} WHERE {condition(part, word_value)}"
-            return f"{prefix}{id} IN (FROM {self._step('fitting', query)})"
-
-        return [] if test == ANYTHING else [condition(test, word_value, by_id)]
-
-    def _word(self, name: str, test: Test, ids: Mapping[str, str]) -> str:
-        columns = [f"position AS {self.column(name)}", *(f"{id} AS {column}" for column, id in ids.items())]
-        query = f"SELECT sentence_id, document_id, {', '.join(columns)}\nFROM {self.tables.words}"
-        return self._step("word", query + _where([*self.scope, *self._passes(test)]))
-
-    def _edge(self, edge: Edge, block: Block, needed: Collection[str]) -> tuple[str, list[str]]:
-        """The step, and its columns other than positions."""
-        tables, positions, more, tests = self.tables, {}, {}, [*self.scope]
-        if edge.head:
-            positions[self.column(edge.head)] = f"position + {tables.head}"
-            more[f"{self.column(edge.head)}_{tables.head_id}"] = f"head_{tables.head_id}"
-            tests += self._passes(self._head_test(block, edge.head)[0], "head_")
-        if edge.dependent:
-            positions[self.column(edge.dependent)] = "position"
-            more |= {f"{self.column(edge.dependent)}_{id}": id for id in tables.dictionaries}
-            tests += self._passes(block.words[edge.dependent])
-        more = {column: value for column, value in more.items() if column in needed}
-        if edge.name:
-            more[self.column(edge.name, "label")] = tables.label
-
-        def root(test: Test) -> str | None:
-            """Parsers spell the root's label in several ways."""
-            is_root = not edge.head and test in (Equals("label", "root"), Equals("1", "root"))
-            return f"({tables.head} = 0 OR {tables.label} = 'root')" if is_root else None
-
-        tests.append(f"{tables.head} <> 0" if edge.head else f"({tables.head} <> 0 OR {tables.label} <> '')")
-        tests += [condition(edge.label, partial(label_value, tables.label), root)] * (edge.label != ANYTHING)
-        columns = ", ".join(f"{value} AS {column}" for column, value in (positions | more).items())
-        query = (
-            f"SELECT {'DISTINCT ' * (not edge.dependent)}sentence_id, document_id, {columns}\n"
-            f"FROM {tables.edges} JOIN {tables.links} USING (link_id)"
-        )
-        return self._step("edge", query + _where(tests)), list(more)
-
-    def _descent(self, above: str, below: str, aboves: str, belows: str) -> str:
-        """Climbs from each candidate for the lower word, in the sentences that have candidates for both."""
-        tables = self.tables
-        tests = [*self.scope, f"{tables.head} <> 0"]
-        tests += [f"sentence_id IN (SELECT sentence_id FROM {step})" for step in dict.fromkeys((aboves, belows))]
-        heads = self._step(
-            "heads",
-            f"SELECT sentence_id, position, position + {tables.head} AS head\n"
-            f"FROM {tables.edges} JOIN {tables.links} USING (link_id){_where(tests)}",
-        )
-        name = f"descent_{len(self.steps) + 1}"
-        self.steps[f"climb_{name}"] = f"""
-            SELECT sentence_id, {below} AS origin, {below} AS position FROM {belows}
-            UNION
-            SELECT sentence_id, origin, head FROM climb_{name} JOIN {heads} USING (sentence_id, position)"""
-        self.steps[name] = f"SELECT sentence_id, position AS {above}, origin AS {below} FROM climb_{name}"
-        return name
+def _compared(block: Block) -> list[Field]:
+    return [end for pair in block.agreements for end in (pair.first, pair.second)]
 
 
 def _one_for_each_group(block: Block, sources: Mapping[str, str]) -> list[str]:
@@ -278,18 +183,10 @@ def _one_for_each_group(block: Block, sources: Mapping[str, str]) -> list[str]:
     ties += [
         (distance.first, distance.second)
         for distance in block.distances
-        if distance.operator == "=" or distance.operator in ("<", "<=") and 0 <= distance.number <= 5
+        if distance.operator == "=" or (distance.operator in ("<", "<=") and 0 <= distance.number <= _SHORT)
     ]
     groups = {name: frozenset([name]) for name in sources}
     for first, second in ties:
         if first in groups and second in groups:
             groups |= dict.fromkeys(merged := groups[first] | groups[second], merged)
     return list({group: sources[name] for name, group in groups.items()}.values())
-
-
-def _where(tests: list[str]) -> str:
-    return f"\nWHERE {'\n    AND '.join(tests)}" if tests else ""
-
-
-def _joined(bound: _Bindings) -> str:
-    return (f"FROM {', '.join(bound.steps)}" if bound.steps else "") + _where(bound.conditions)

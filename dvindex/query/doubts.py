@@ -12,7 +12,8 @@ from dvindex.core.sql import quoted
 from dvindex.core.text import normalise
 from dvindex.patterns.conditions_sql import condition, label_value, word_value
 from dvindex.patterns.description import ALIASES, WORD_ATTRIBUTES, Equals, Leaf, Matches, Pattern, leaves
-from dvindex.patterns.matches_sql import Metadata, Tables
+from dvindex.patterns.matches_sql import Metadata
+from dvindex.patterns.scans_sql import Tables
 from dvindex.query.session import Session
 from dvindex.store.connections import one
 from dvindex.store.searched import canonical_twins, parsed_twins

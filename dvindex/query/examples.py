@@ -1,57 +1,32 @@
 """The sentences behind a word, a sketch line or a cell."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import math
 from functools import partial
 
-lazy import numpy as np
 lazy import pyarrow as pa
 
-from dvindex.core.errors import UsageError, notes
+from dvindex.core.errors import notes
 from dvindex.core.text import Word, normalise
-from dvindex.query.concordance import Page, concordance
+from dvindex.query.concordance import Page
 from dvindex.query.corpus import Corpus
 from dvindex.query.headings import headings_for
+from dvindex.query.paging import Paging
 from dvindex.query.session import Session
 from dvindex.query.sketch import node_of
 from dvindex.store.collocations import line_hits, word_hits
-from dvindex.store.connections import Connection
-from dvindex.store.hits import Hit, HitsWithin, page_of_hits, token_hits
+from dvindex.store.connections import Connection, registered
+from dvindex.store.hits import Hit, HitsWithin, token_hits
 from dvindex.store.subcorpus import subcorpus_filter
 from dvindex.store.vocabulary import Vocabulary
 lazy from dvindex.query.cells import paths_from
+lazy from dvindex.store.hit_order import with_documents
 
 _FEW_PATHS = 1_000  # up to here a cell's total is worth finding
 
 
-def listed_keys(keys: str | Iterable[str] | None) -> list[str]:
-    """Keys may be given as a list, with commas between them, or both."""
-    texts = [keys] if isinstance(keys, str) else keys or ()
-    return list(dict.fromkeys(key.strip() for text in texts for key in text.split(",") if key.strip()))
-
-
-@dataclass(frozen=True)
-class Paging:
-    n: int | None
-    offset: int = 0
-    sample: int | None = None
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        if min(self.offset, self.seed, self.n or 0, self.sample or 0) < 0:
-            raise UsageError("n, offset, sample and seed cannot be negative.")
-
-    def choose(self, total: int) -> Sequence[int]:
-        """A sample is shown whole, whatever `n` is."""
-        if self.sample is None:
-            return range(total)[min(self.offset, total) :][: self.n]
-        drawn = np.random.default_rng(self.seed).choice(total, min(self.sample, total), replace=False)
-        return sorted(drawn.tolist())[self.offset :]
-
-
 def _page(connection: Connection, hits_within: HitsWithin, scope: str, paging: Paging) -> Page:
-    hits, total = page_of_hits(connection, lambda within: hits_within(f"{within} AND {scope}"), paging.choose)
-    return concordance(connection, hits, total)
+    hits, total = paging.hits(connection, lambda within: hits_within(f"{within} AND {scope}"))
+    return paging.page(connection, hits, total)
 
 
 def corpus_examples(
@@ -101,7 +76,8 @@ def space_examples(
         return _page(connection, lambda scope: token_hits(tokens(scope)), targets.scope, paging)
     basis = basis.removeprefix(prefixes[part])
     # Sentences are walked only until the page is full, so the total may stay unknown.
-    enough = np.inf if paging.n is None or paging.sample is not None else max(paging.offset + paging.n, _FEW_PATHS)
+    needs_all = paging.sample is not None or paging.sort is not None
+    enough = math.inf if paging.n is None or needs_all else max(paging.offset + paging.n, _FEW_PATHS)
     tables, found = [], 0
     for table in paths_from(connection, counting, targets.scope, target, basis):
         tables.append(table.select(Hit._fields))
@@ -111,5 +87,9 @@ def space_examples(
         notes.info(
             f"{target.label} has no context {basis!r} in this space. `dvindex contexts` lists those that it has."
         )
+    if found and paging.sort is not None:
+        with registered(connection, cell_hits=pa.concat_tables(tables)):
+            hits = paging.ordered(connection, with_documents("cell_hits"), found)
+        return paging.page(connection, hits, found)
     rows = pa.concat_tables(tables).take(pa.array(paging.choose(found), pa.int64())).to_pylist() if found else []
-    return concordance(connection, [Hit(**row) for row in rows], found if found <= enough else None)
+    return paging.page(connection, [Hit(**row) for row in rows], found if found <= enough else None)

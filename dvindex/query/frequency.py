@@ -6,8 +6,8 @@ from typing import Any
 from dvindex.core.errors import DvindexError, UsageError, check_choice, parameter
 from dvindex.core.measures import column_of, scores_sql, sketch_measures
 from dvindex.core.sql import chain
-from dvindex.query.examples import listed_keys
 from dvindex.query.matches import COUNTS, Key, Matches
+from dvindex.query.paging import listed_keys
 from dvindex.store.searched import SENTENCES
 from dvindex.store.vocabulary import corpus_tokens
 

@@ -8,8 +8,9 @@ from dvindex.core.errors import DvindexError, PatternError, UsageError, check_ch
 from dvindex.core.sql import chain, quoted
 from dvindex.patterns.conditions_sql import word_value
 from dvindex.patterns.description import ALIASES, WORD_ATTRIBUTES, Field, Pattern, leaves
-from dvindex.patterns.matches_sql import FIRST, Matcher, Metadata, Tables
+from dvindex.patterns.matches_sql import Matcher, Metadata
 from dvindex.patterns.notations import EVERY_WORD, read_pattern
+from dvindex.patterns.scans_sql import FIRST, Tables
 from dvindex.query.doubts import Doubts
 from dvindex.query.session import Session
 from dvindex.store.connections import one
@@ -156,19 +157,16 @@ class Matches:
     def refuse_explosion(self) -> None:
         """Counts, without making them, the combinations of words that the pattern leaves free."""
         matcher = self.matcher()
-        for steps, columns in matcher.crossings:
-            if len(steps) > len(columns) + 1:
-                shared = ", ".join(columns)
-                counts = " UNION ALL ".join(
-                    f"SELECT {shared}, count(*) AS n FROM {step} GROUP BY ALL" for step in steps
+        for crossing in matcher.crossings:
+            steps, shared = crossing.steps, ", ".join(crossing.columns)
+            counts = " UNION ALL ".join(f"SELECT {shared}, count(*) AS n FROM {step} GROUP BY ALL" for step in steps)
+            products = f"SELECT product(n) AS n FROM ({counts}) GROUP BY {shared} HAVING count(*) = {len(steps)}"
+            size = one(self.session.connection, chain(matcher.steps, f"SELECT sum(n) FROM ({products})")) or 0
+            if size > (most := max(MOST_COMBINATIONS, 50 * corpus_tokens(self.session.connection))):
+                raise DvindexError(
+                    f"This pattern's words can combine in {size:,.0f} ways, and the limit is {most:,}. "
+                    "Tie them together with edges or short distances, or say more about each."
                 )
-                products = f"SELECT product(n) AS n FROM ({counts}) GROUP BY {shared} HAVING count(*) = {len(steps)}"
-                size = one(self.session.connection, chain(matcher.steps, f"SELECT sum(n) FROM ({products})")) or 0
-                if size > (most := max(MOST_COMBINATIONS, 50 * corpus_tokens(self.session.connection))):
-                    raise DvindexError(
-                        f"This pattern's words can combine in about {size:.0e} ways, and the limit is {most:.0e}. "
-                        "Tie them together with edges or short distances, or say more about each."
-                    )
 
     def explain(self, total: int | None) -> None:
         """Say what the pattern names and the corpus lacks. If that may be why there are no hits, it is an error."""

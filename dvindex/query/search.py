@@ -1,13 +1,15 @@
 """A pattern's hits as sentences."""
 
+from dataclasses import replace
 from typing import Any, cast
 
 from dvindex.core.sql import chain
-from dvindex.patterns.matches_sql import FIRST, LAST
-from dvindex.query.concordance import Page, concordance
-from dvindex.query.examples import Paging
-from dvindex.query.matches import Matches
-from dvindex.store.hits import Hit, page_of_hits
+from dvindex.patterns.scans_sql import FIRST, LAST
+from dvindex.query.concordance import Page
+from dvindex.query.matches import Key, Matches
+from dvindex.query.paging import ORDERS, Paging
+from dvindex.store.hit_order import OWN_VALUE
+from dvindex.store.hits import Hit
 from dvindex.store.searched import words_at
 
 
@@ -15,11 +17,15 @@ def _marked(matches: Matches) -> tuple[str, ...]:
     return (FIRST, LAST, *matches.pattern.names) if matches.pattern.is_sequence else matches.pattern.names
 
 
-def hits_sql(matches: Matches, within: str) -> str:
+def hits_sql(matches: Matches, within: str, sort_by: Key | None = None) -> str:
     """For `page_of_hits`. A sequence's `positions` are its first and last, and then those of its names or NULL."""
-    matcher = matches.matcher(within=within)
+    keys = [sort_by] if sort_by else []
+    matcher = matches.matcher(keys, within)
+    values, joins = matches.values(matcher, keys)
     positions = ", ".join(map(matcher.column, _marked(matches)))
-    return chain(matcher.steps, f"SELECT sentence_id, document_id, [{positions}] AS positions FROM hits")
+    columns = ["h.sentence_id", "h.document_id", f"[{positions}] AS positions"]
+    columns += [f"{value} AS sort_value" for value in values]
+    return chain(matcher.steps, f"SELECT {', '.join(columns)} FROM hits AS h{joins}")
 
 
 def search_sql(matches: Matches) -> str:
@@ -39,12 +45,15 @@ def search_sql(matches: Matches) -> str:
 def search(matches: Matches, paging: Paging) -> Page:
     connection, pattern = matches.session.connection, matches.pattern
     matches.refuse_explosion()
-    found, total = page_of_hits(connection, lambda within: hits_sql(matches, within), paging.choose)
+    sort_by = None if paging.sort is None or paging.sort in ORDERS else matches.key(paging.sort)
+    paging = replace(paging, sort=OWN_VALUE) if sort_by else paging
+    last = 2 if pattern.is_sequence else 1
+    found, total = paging.hits(connection, lambda within: hits_sql(matches, within, sort_by), last)
     matches.explain(total)
     named = [dict(zip(_marked(matches), hit.positions, strict=True)) for hit in found]
     if pattern.is_sequence:
         found = [Hit(hit.sentence_id, list(range(hit.positions[0], hit.positions[1] + 1))) for hit in found]
-    page = concordance(connection, found, total)
+    page = paging.page(connection, found, total)
     places = {
         (hit.sentence_id, position)
         for hit, positions in zip(found, named, strict=True)

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from dvindex.store.connections import Connection
 from dvindex.store.graphs import among
+from dvindex.store.subcorpus import metadata_values
 lazy from dvindex.core.arrays import Array
 
 _BLOCK = 1024  # sentences
-_PLACES = "(SELECT document_id, path FROM dv_documents JOIN sources USING (source_id))"
+_CROWDED = 500_000  # hits in one block
+PLACES = "(SELECT document_id, path FROM dv_documents JOIN sources USING (source_id))"
 
 
 # Given a condition on rows, a query for the `sentence_id`, `document_id` and `positions` of the hits in them.
@@ -35,7 +37,7 @@ class Sentence(NamedTuple):
 
 
 def page_of_hits(
-    connection: Connection, hits_within: HitsWithin, choose: Callable[[int], Sequence[int]]
+    connection: Connection, hits_within: HitsWithin, choose: Callable[[int], Sequence[int]], block: int = _BLOCK
 ) -> tuple[list[Hit], int]:
     """Some hits, and the number of all. Given that number, `choose` returns ascending places among them.
 
@@ -43,23 +45,25 @@ def page_of_hits(
     """
     query = f"""
         SELECT min(first), max(last), sum(hits) FROM (
-            SELECT document_id, sentence_id // {_BLOCK} AS block, min(sentence_id) AS first,
+            SELECT document_id, sentence_id // {block} AS block, min(sentence_id) AS first,
             max(sentence_id) AS last, count(*) AS hits
             FROM ({hits_within("true")}) GROUP BY ALL
-        ) JOIN {_PLACES} USING (document_id) GROUP BY path, block ORDER BY path, block"""
+        ) JOIN {PLACES} USING (document_id) GROUP BY path, block ORDER BY path, block"""
     blocks = connection.execute(query).fetchall()
     before = [0, *accumulate(hits for *_, hits in blocks)]
     places = choose(before[-1])
     needed = sorted({bisect_right(before, place) - 1 for place in places})
     if not needed:
         return [], before[-1]
+    if block > 1 and any(blocks[number][2] > _CROWDED for number in needed):
+        return page_of_hits(connection, hits_within, choose, 1)
     firsts, lasts = ([blocks[number][end] for number in needed] for end in (0, 1))
     query = f"""
         SELECT sentence_id, positions FROM (
             SELECT *, before + row_number() OVER (PARTITION BY first ORDER BY sentence_id, positions) - 1 AS place
             FROM ({hits_within(f"sentence_id BETWEEN {min(firsts)} AND {max(lasts)}")})
             JOIN (SELECT unnest($firsts) AS first, unnest($lasts) AS last, unnest($before) AS before)
-                ON sentence_id // {_BLOCK} = first // {_BLOCK} AND sentence_id BETWEEN first AND last
+                ON sentence_id // {block} = first // {block} AND sentence_id BETWEEN first AND last
         ) WHERE {among("place", list(places))} ORDER BY place"""
     parameters = {"firsts": firsts, "lasts": lasts, "before": [before[number] for number in needed]}
     return [Hit(*row) for row in connection.execute(query, parameters).fetchall()], before[-1]
@@ -74,7 +78,7 @@ def sentences_holding(connection: Connection, *tokens: str) -> tuple[Array, Arra
     """The ids and lengths of the sentences that have a row in each of these queries, in corpus order."""
     wanted = " INTERSECT ".join(f"SELECT sentence_id FROM ({query})" for query in tokens)
     query = f"""
-        SELECT sentence_id, tokens::BIGINT FROM dv_sentences JOIN {_PLACES} USING (document_id)
+        SELECT sentence_id, tokens::BIGINT FROM dv_sentences JOIN {PLACES} USING (document_id)
         WHERE sentence_id IN ({wanted}) ORDER BY path, sentence_id"""
     ids, lengths = connection.execute(query).fetchnumpy().values()
     return ids, lengths
@@ -96,3 +100,22 @@ def sentences_by_id(connection: Connection, ids: Collection[int]) -> dict[int, S
         ) USING (sentence_id)
         JOIN dv_documents USING (document_id) JOIN dv_sources USING (source_id) JOIN sources USING (source_id)"""
     return {sentence_id: Sentence(*row) for sentence_id, *row in connection.execute(query).fetchall()}
+
+
+def metadata_by_sentence(connection: Connection, key: str, ids: Collection[int]) -> dict[int, str | None]:
+    column, values = metadata_values(connection, key)
+    wanted = f"FROM dv_sentences WHERE {among('sentence_id', sorted(ids))}"
+    query = f"SELECT sentence_id, value FROM ({wanted}) JOIN ({values}) USING ({column})"
+    return dict(connection.execute(query).fetchall())
+
+
+def sentences_around(connection: Connection, ids: Collection[int], reach: int) -> dict[int, tuple[str, str]]:
+    """The text before and after each sentence, within its document."""
+    near = {other for own in ids for other in range(own - reach, own + reach + 1)}
+    query = f"SELECT sentence_id, (document_id, text) FROM dv_sentences WHERE {among('sentence_id', sorted(near))}"
+    found = dict(connection.execute(query).fetchall())
+
+    def text(own: int, others: range) -> str:
+        return " ".join(found[other][1] for other in others if other in found and found[other][0] == found[own][0])
+
+    return {own: (text(own, range(own - reach, own)), text(own, range(own + 1, own + reach + 1))) for own in ids}

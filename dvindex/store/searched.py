@@ -9,7 +9,7 @@ SENTENCES = "dv_sentences"
 
 
 def searched_tables(connection: Connection, canonical: bool) -> dict[str, Any]:
-    """The fields of `patterns.matches_sql.Tables`."""
+    """The fields of `patterns.scans_sql.Tables`."""
     head, label = ("canonical_head", "canonical") if canonical else ("head", "relation")
     further = f"FROM dv_more_edges JOIN dv_links USING (link_id) WHERE {head} <> 0"
     has_further_edges = one(connection, f"SELECT 1 {further} LIMIT 1") is not None

@@ -32,7 +32,7 @@ def index(tmp_path_factory):
             words.append(f"{rng.choice([lemma, lemma.upper()])}/{lemma}/{tag}+_+{features}/{head}/{label}")
         sentences.append(" ".join(words))
     (folder / "trees.conllu").write_text(conllu(*sentences))
-    index = dvindex.open(folder / "trees.duckdb", write=True)
+    index = dvindex.open(folder / "trees.duckdb", write=True, threads=1)
     index.ingest(folder / "trees.conllu")
     return index
 
