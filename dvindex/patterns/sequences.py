@@ -36,7 +36,7 @@ _GRAMMAR = Grammar(
     negated: [NOT] (comparison | "(" either ")")
     comparison: NAME EQUALITY STRING [FLAGS]
 
-    NAME: /\w+(\[\w+\])?/
+    NAME: /(?!(within|containing)\b)\w+(\[\w+\])?/
     STRING: /"(\\.|[^"\\])*"/
     FLAGS: /%[a-z]+/
     EQUALITY: /!?==?/

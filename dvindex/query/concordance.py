@@ -94,13 +94,13 @@ def _contraction(text: str, place: int, forms: list[str], index: int) -> tuple[i
     return stop, min(2, len(forms) - index)
 
 
-def concordance(connection: Connection, hits: Sequence[Hit], total: int | None) -> Page:
+def concordance(connection: Connection, hits: Sequence[Hit], total: int | None, with_particles: bool = True) -> Page:
     sentences, page = sentences_by_id(connection, {hit.sentence_id for hit in hits}), Page()
     page.total = total
     for hit in hits:
         sentence = sentences[hit.sentence_id]
         text, spans = sentence.text, word_spans(sentence)
-        particles = [particle for particle, verb in sentence.particles if verb in hit.positions]
+        particles = [particle for particle, verb in sentence.particles if with_particles and verb in hit.positions]
         start, end = spans[hit.positions[0] - 1]
         marks = sorted({spans[position - 1] for position in (*hit.positions, *particles)})
         page.append(

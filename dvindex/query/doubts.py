@@ -16,7 +16,7 @@ from dvindex.patterns.matches_sql import Metadata
 from dvindex.patterns.scans_sql import Tables
 from dvindex.query.session import Session
 from dvindex.store.connections import one
-from dvindex.store.searched import canonical_twins, parsed_twins
+from dvindex.store.searched import twin_label
 
 _OPEN_CLASSES = ("form", "lemma", "form_lc", "lemma_lc")
 
@@ -124,10 +124,10 @@ class Doubts:
             ):
                 return "There is no word at position 0. Roots are found by: * -[root]-> X"
             return None
-        twins = (parsed_twins if self.canonical else canonical_twins)(self.session.connection, leaf.value)
-        cause = self._missing(leaf, "label", value(self.tables.label), links, twins)
+        twin = twin_label(self.session.connection, leaf.value, self.canonical)
+        cause = self._missing(leaf, "label", value(self.tables.label), links, [twin] if twin else [])
         other = "parsed" if self.canonical else "canonical"
-        return f"{cause} The {other} graph has it: {parameter('graph', other)}." if twins else cause
+        return f"{cause} The {other} graph has it: {parameter('graph', other)}." if twin else cause
 
     def about_words(self) -> Iterator[str]:
         """Forms and lemmas. To find none is a fair answer, so they are looked for only to explain it."""

@@ -80,9 +80,9 @@ class Paging:
         hits = f"SELECT *, 1::DOUBLE AS value FROM ({hits_within('true')})"
         return self.ordered(connection, hits, total, last), total
 
-    def page(self, connection: Connection, hits: Sequence[Hit], total: int | None) -> Page:
+    def page(self, connection: Connection, hits: Sequence[Hit], total: int | None, with_particles: bool = True) -> Page:
         """Hits as sentences, with the metadata and the context that were asked for."""
-        page, ids = concordance(connection, hits, total), {hit.sentence_id for hit in hits}
+        page, ids = concordance(connection, hits, total, with_particles), {hit.sentence_id for hit in hits}
         rows = cast(list[dict[str, Any]], page)
         for key, column in meta_columns(self.meta).items():
             values = metadata_by_sentence(connection, key, ids)

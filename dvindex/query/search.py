@@ -53,7 +53,7 @@ def search(matches: Matches, paging: Paging) -> Page:
     named = [dict(zip(_marked(matches), hit.positions, strict=True)) for hit in found]
     if pattern.is_sequence:
         found = [Hit(hit.sentence_id, list(range(hit.positions[0], hit.positions[1] + 1))) for hit in found]
-    page = paging.page(connection, found, total)
+    page = paging.page(connection, found, total, with_particles=matches.canonical and not pattern.is_sequence)
     places = {
         (hit.sentence_id, position)
         for hit, positions in zip(found, named, strict=True)

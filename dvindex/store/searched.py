@@ -26,20 +26,11 @@ def searched_tables(connection: Connection, canonical: bool) -> dict[str, Any]:
     }
 
 
-def canonical_twins(connection: Connection, label: str) -> list[str]:
-    """The files' labels that most often become this canonical one."""
-    query = """
-        SELECT relation FROM dv_links WHERE canonical = ? AND relation <> '' AND head = canonical_head
-        GROUP BY relation ORDER BY count(*) DESC, relation LIMIT 2"""
-    return [relation for (relation,) in connection.execute(query, [label]).fetchall()]
-
-
-def parsed_twins(connection: Connection, label: str) -> list[str]:
-    """The canonical labels that this one of the files most often becomes."""
-    query = """
-        SELECT canonical FROM dv_links WHERE relation = ? AND canonical <> ''
-        GROUP BY canonical ORDER BY count(*) DESC, canonical LIMIT 2"""
-    return [canonical for (canonical,) in connection.execute(query, [label]).fetchall()]
+def twin_label(connection: Connection, label: str, canonical: bool) -> str | None:
+    """What one graph most often has where the other has this label."""
+    own, other = ("canonical", "relation") if canonical else ("relation", "canonical")
+    query = f"SELECT {own} FROM dv_links WHERE {other} = ? AND {own} <> '' GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 1"
+    return one(connection, query, label)
 
 
 def words_at(connection: Connection, canonical: bool, places: set[tuple[int, int]]) -> dict[tuple[int, int], list[str]]:

@@ -66,6 +66,7 @@ def test_the_counts_on_gum(shared, new_index):
         ("TAKE place", ["Took place"]),
         ("took Place", ["Took place"]),
         ("o'neil cafe\u0301", ["O'Neil café"]),
+        ('"gave"', ["gave"]),
         ('"gave" []* "up" "."?', ["gave it up"]),
         ('[word=="?"] | "."%l', [".", "?"]),
         ('[Number[psor]="Sing"]', ["O'Neil"]),
