@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dvindex.core.arrays import Array, marked, run_starts, spread
+from dvindex.core.arrays import Array, marked, run_starts
 from dvindex.grammar.rules import LABEL, POS, among
 from dvindex.grammar.tree import NOMINAL, VERBAL, Tree
 
-MAX_CONJUNCTS = 50  # that share one role, or two long lists would give the product of their lengths
 _CORE = "nsubj obj iobj"
 
 
@@ -34,8 +33,7 @@ def implied_arguments(tree: Tree, labels: Array) -> tuple[Arguments, Array]:
     found = _joined(finder.own_edges(pronouns), gaps, finder.subjects_taken_over(), finder.shared_objects())
     is_pronoun = np.flatnonzero(marked(tree.size, pronouns)[found.dependent])
     found.dependent[is_pronoun] = nouns[np.searchsorted(pronouns, found.dependent[is_pronoun])]
-    coordinated = finder.core[finder.has_conjuncts[finder.core]]
-    found = _joined(found, finder.for_conjuncts(_joined(found, finder.own_edges(coordinated))))
+    found = _joined(found, finder.for_conjuncts())
     found = found.take((found.head != found.dependent) & (tree.head[found.dependent] != found.head))
     _, first = np.unique(found.dependent.astype(np.int64) * tree.size + found.head, return_index=True)
     return found.take(first), pronouns
@@ -46,14 +44,13 @@ class _Finder:
 
     def __init__(self, tree: Tree, labels: Array) -> None:
         self.tree, self.labels = tree, labels
-        self.core = tree.labelled(_CORE)
-        active = self.core[~tree.passive[self.core]]
+        objects = tree.labelled("obj iobj")
+        active = objects[~tree.passive[objects]]
         self.objects = active[tree.label[active] == LABEL["obj"]]
         self.recipients = active[tree.label[active] == LABEL["iobj"]]
         self.subject, self.object = tree.by_head(tree.subjects), tree.by_head(self.objects)
         self.conjuncts, self.complements = tree.labelled("conj"), tree.labelled("xcomp")
         self.conjuncts = self.conjuncts[np.argsort(tree.head[self.conjuncts], kind="stable")]
-        self.has_conjuncts = marked(tree.size, tree.head[self.conjuncts])
         self.has_copula = tree.heads_of("cop")
         expletives = tree.labelled("expl")
         self.is_impersonal = marked(tree.size, tree.head[expletives[~self._has("features", "Reflex=Yes", expletives)]])
@@ -92,6 +89,7 @@ class _Finder:
             inner = among(LABEL, "nsubj obj iobj obl nmod xcomp conj")[tree.label[clause]]
             clause = np.where(inner, tree.head[clause], clause)
         inside = tree.label[clause] == LABEL["relcl"]
+        inside |= (tree.label[clause] == LABEL["acl"]) & self._has("features", "PronType=Rel", words)
         # "That" is a demonstrative too, but a relative pronoun comes before its verb.
         inside &= words < np.maximum(clause, tree.head[words])
         words, clause = words[inside], clause[inside]
@@ -105,7 +103,7 @@ class _Finder:
         tree, language = self.tree, self.tree.language
         clauses = self.open_clauses[: 0 if language.gaps == "none" else None]
         nouns = tree.head[clauses]
-        is_argument = NOMINAL[tree.pos[nouns]] & ~self._has("lemma", language.adverbial_nouns, nouns)
+        is_argument = NOMINAL[tree.pos[nouns]] & ~self._has("lemma", language.no_gap_after, nouns)
         clauses = clauses[is_argument & self._is_predicate(clauses)]
         # In "a book to read" the noun may be either.
         clauses = clauses[~marked(tree.size, tree.head[self._infinitive_marks()])[clauses]]
@@ -172,16 +170,10 @@ class _Finder:
         count = shared.sum()
         return Arguments(verbs[shared], objects[shared], np.full(count, LABEL["obj"]), np.zeros(count, bool))
 
-    def for_conjuncts(self, edges: Arguments) -> Arguments:
-        """The same roles for the dependents' conjuncts."""
+    def for_conjuncts(self) -> Arguments:
+        """The conjuncts of a subject or an object have its role. One guess is not built on another."""
         tree = self.tree
-        is_core = np.isin(edges.label, [LABEL[name] for name in _CORE.split()])
-        edges = edges.take(self.has_conjuncts[edges.dependent] & is_core)
-        firsts = tree.head[self.conjuncts]
-        starts, stops = (np.searchsorted(firsts, edges.dependent, side) for side in ("left", "right"))
-        counts = np.minimum(stops - starts, MAX_CONJUNCTS)
-        edges, conjuncts = edges.take(np.repeat(np.arange(len(counts)), counts)), self.conjuncts[spread(starts, counts)]
-        alike = (self._is_predicate(conjuncts) == self._is_predicate(edges.dependent)) & ~self.has_copula[conjuncts]
-        # A relative clause is not about a conjunct on its far side.
-        alike &= (conjuncts < edges.head) == (edges.dependent < edges.head)
-        return edges._replace(dependent=conjuncts).take(alike)
+        first = tree.head[self.conjuncts]
+        shares = among(LABEL, _CORE)[tree.label[first]] & (tree.head[first] != first) & ~self.has_copula[self.conjuncts]
+        shares &= self._is_predicate(self.conjuncts) == self._is_predicate(first)
+        return self.own_edges(first[shares])._replace(dependent=self.conjuncts[shares])

@@ -47,7 +47,7 @@ class Language:
     not_prepositions: str = ""
     relative_pronouns: str = ""
     gaps: str = "none"
-    adverbial_nouns: str = ""
+    no_gap_after: str = ""
     subject_control: str = ""
     dotless_i: bool = False
     compound_mark: str = ""

@@ -72,7 +72,7 @@ class Labeller:
         lists = [rule.get(key, "") for rule in self.scheme.rules for key in ("lemma", "head_lemma")]
         scheme, language = self.scheme, self.language
         lists += [scheme.agent_markers, scheme.prefix_particles, language.not_prepositions, language.relative_pronouns]
-        named = strings(["", *" ".join([*lists, language.adverbial_nouns, language.subject_control, "be"]).split()])
+        named = strings(["", *" ".join([*lists, language.no_gap_after, language.subject_control, "be"]).split()])
         return coded(to_numpy(pc.fill_null(pc.index_in(normalised(self.bases), named), 0)), named)
 
     def types_with(self, condition: str, values: str) -> Array:

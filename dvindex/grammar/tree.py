@@ -6,6 +6,7 @@ from operator import or_
 import numpy as np
 
 from dvindex.core.arrays import Array, follow, marked
+from dvindex.core.columns import is_in
 from dvindex.core.parse import Parse
 from dvindex.core.text import UNIVERSAL_TAGS
 from dvindex.grammar.language import Language
@@ -24,6 +25,8 @@ _MODIFIERS = {
     "PUNCT": ("punct", "punct"), "CCONJ": ("cc", "cc"), "SCONJ": ("mark", "mark"), "INTJ": ("dep", "dep"),
 }  # fmt: skip
 _MODIFIER = np.array([[LABEL[label] for label in _MODIFIERS.get(tag, ("nmod", "obl"))] for tag in UNIVERSAL_TAGS])
+_PARTICLES = {"ADV": "advmod", "ADP": "advmod", "ADJ": "advmod", "PRON": "expl", "NOUN": "compound", "X": "advmod"}
+_UNJOINED = np.array([LABEL[_PARTICLES.get(tag, "dep")] for tag in UNIVERSAL_TAGS])
 
 
 class Tree:
@@ -125,6 +128,10 @@ class Tree:
 
     def find_markers(self) -> None:
         """A possessive 's or a topic particle is no part of a preposition that stands beside it."""
+        if self.labeller.postpositions is not None:
+            # Korean treebanks call a noun with its postposition an adverb.
+            nouns = (self.pos == POS["ADV"]) & ~is_in(self.labeller.postpositions, [""])[self.parse.type]
+            self.pos[nouns], self.label[nouns & (self.label == LABEL["advmod"])] = POS["NOUN"], LABEL["obl"]
         markers = self.labelled("case")
         is_weak = self.labeller.types_with("lemma", self.language.not_prepositions)[self.parse.type[markers]]
         is_weak |= among(POS, "PART PUNCT")[self.pos[markers]]
@@ -201,7 +208,7 @@ class Tree:
         joins = among(POS, language.particle_tags)[self.pos[particles]] & (language.particles != "apart")
         joins |= self.labeller.prefixes[types]
         joins &= VERBAL[self.pos[self.head[particles]]] & ~self.heads_of("fixed case det")[particles]
-        self.label[particles] = np.where(self.pos[particles] == POS["PRON"], LABEL["expl"], LABEL["advmod"])
+        self.label[particles] = _UNJOINED[self.pos[particles]]
         self.particles = self._first_for_each_head(particles[joins])
         self.label[self.particles] = LABEL["prt"]
         self.phrasal_verbs = self.head[self.particles]
