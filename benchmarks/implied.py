@@ -21,9 +21,10 @@ type Edge = tuple[str, int, int, int, str]  # file, sentence, head, dependent, r
 ROLES = {"nsubj": "subject", "csubj": "subject", "obj": "object", "iobj": "object"}
 OURS = """
     SELECT source, ordinal, head, dependent, if(passive OR relation = 'nsubj', 'subject', 'object')
-    FROM (FROM canonical_edges WHERE implied AND (relation IN ('obj', 'iobj') OR relation = 'nsubj' AND NOT passive)) AS e
+    FROM canonical_edges AS e
     JOIN tokens AS t ON t.sentence_id = e.sentence_id AND t.position = e.head AND t.pos = 'VERB'
-    JOIN sentences AS s ON s.sentence_id = e.sentence_id JOIN documents USING (document_id)"""
+    JOIN sentences AS s ON s.sentence_id = e.sentence_id JOIN documents USING (document_id)
+    WHERE implied AND (relation IN ('obj', 'iobj') OR relation = 'nsubj' AND NOT passive)"""
 
 
 def gold_edges(path: str) -> Iterator[Edge]:

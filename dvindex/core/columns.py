@@ -118,6 +118,8 @@ def unbracketed(words: pa.Array) -> pa.Array:
 def overridden(words: pa.Array, others: pa.Array) -> pa.Array:
     """The others, where they are not empty."""
     is_given = ~is_in(others, [""])
+    if not is_given.any():
+        return flat(words)
     return pc.replace_with_mask(flat(words), is_given, pc.cast(flat(others).filter(is_given), pa.string()))
 
 

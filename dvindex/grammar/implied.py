@@ -50,14 +50,14 @@ class _Finder:
         self.recipients = active[tree.label[active] == LABEL["iobj"]]
         self.subject, self.object = tree.by_head(tree.subjects), tree.by_head(self.objects)
         self.conjuncts, self.complements = tree.labelled("conj"), tree.labelled("xcomp")
-        self.conjuncts = self.conjuncts[np.argsort(tree.head[self.conjuncts], kind="stable")]
+        self.conjuncts = self.conjuncts[np.argsort(tree.head.take(self.conjuncts), kind="stable")]
         self.has_copula = tree.heads_of("cop")
         expletives = tree.labelled("expl")
         self.is_impersonal = marked(tree.size, tree.head[expletives[~self._has("features", "Reflex=Yes", expletives)]])
         self.open_clauses = tree.labelled("relcl")
 
     def _has(self, condition: str, values: str, words: Array) -> Array:
-        return self.tree.labeller.types_with(condition, values)[self.tree.parse.type[words]]
+        return self.tree.labeller.types_with(condition, values).take(self.tree.parse.type.take(words))
 
     def _is_predicate(self, words: Array) -> Array:
         return VERBAL[self.tree.pos[words]] | self.has_copula[words]
@@ -110,7 +110,7 @@ class _Finder:
         lacking = self._lacks_subject(clauses)
         bare, full = clauses[lacking], clauses[~lacking & (language.gaps == "both")]
         self.subject[bare] = tree.head[bare]
-        complement = tree.by_head(self.complements[VERBAL[tree.pos[self.complements]]])[full]
+        complement = tree.dependents(full, self.complements[VERBAL[tree.pos[self.complements]]])
         verbs = np.where(complement >= 0, complement, full)
         obliques = tree.labelled("obl advmod")
         stranded = marked(tree.size, tree.head[obliques[tree.pos[obliques] == POS["ADP"]]])
@@ -130,7 +130,7 @@ class _Finder:
         tree = self.tree
         complements = self.complements[self._lacks_subject(self.complements)]
         verbs = tree.head[complements]
-        controller = np.where(self.object[verbs] >= 0, self.object[verbs], tree.by_head(self.recipients)[verbs])
+        controller = np.where(self.object[verbs] >= 0, self.object[verbs], tree.dependents(verbs, self.recipients))
         by_object = (controller >= 0) & ~self._has("lemma", tree.language.subject_control, verbs)
         self.subject[complements[by_object]] = controller[by_object]
 

@@ -24,7 +24,7 @@ class Labels(NamedTuple):
 def full_labels(tree: Tree) -> Labels:
     labeller, type_ = tree.labeller, tree.parse.type
     bare = tree.labelled("obl nmod")
-    bare = bare[~marked(tree.size, tree.phrases)[bare]]
+    bare = bare.compress(~marked(tree.size, tree.phrases).take(bare))
     kinds = [(tree.phrases, *_prepositions(tree), False)]
     if labeller.postpositions is not None:
         attached = bare[to_numpy(pc.not_equal(labeller.postpositions, ""))[type_[bare]]]
@@ -44,20 +44,23 @@ def full_labels(tree: Tree) -> Labels:
 def _prepositions(tree: Tree) -> tuple[Array, pa.Array]:
     """Each phrase's preposition, as a code into their texts."""
     style, type_ = tree.language.spelt_prepositions, tree.parse.type
-    place = np.full(tree.size, -1, np.int32)
-    place[tree.phrases] = np.arange(len(tree.phrases))
-    markers = tree.markers[place[tree.head[tree.markers]] >= 0]
-    fixed = tree.labelled("fixed")
-    fixed = fixed[marked(tree.size, markers)[tree.head[fixed]] & (tree.pos[fixed] != POS["PUNCT"])]
-    words = np.concatenate([markers, fixed])
-    phrase = place[np.concatenate([tree.head[markers], tree.head[tree.head[fixed]]])]
-    several = np.flatnonzero(np.bincount(phrase)[phrase] > 1)
-    several = several[np.lexsort((words[several], phrase[several]))]
-    starts = run_starts(phrase[several])
-    parts = _spellings(tree, type_[words[several]], always_spelt=style != "none")
-    compounds = pc.binary_join(pa.ListArray.from_arrays(np.append(starts, len(several)).astype(np.int32), parts), "_")
-    used, which = renumber(type_[tree.prepositions], len(tree.parse.types))
-    which[phrase[several[starts]]] = len(used) + np.arange(len(starts))
+    further, fixed = (
+        tree.markers.compress(~marked(tree.size, tree.prepositions).take(tree.markers)),
+        tree.labelled("fixed"),
+    )
+    fixed = fixed[marked(tree.size, tree.markers)[tree.head[fixed]] & (tree.pos[fixed] != POS["PUNCT"])]
+    words, phrases = np.concatenate([further, fixed]), tree.head[np.concatenate([further, tree.head[fixed]])]
+    places = np.flatnonzero(marked(tree.size, phrases).take(tree.phrases))
+    places = places[np.argsort(tree.phrases[places])]
+    belongs = np.isin(phrases, tree.phrases[places])
+    words = np.concatenate([words[belongs], tree.prepositions[places]])
+    phrases = np.concatenate([phrases[belongs], tree.phrases[places]])
+    order = np.lexsort((words, phrases))
+    parts = _spellings(tree, type_[words[order]], always_spelt=style != "none")
+    bounds = np.append(run_starts(phrases[order]), len(order)).astype(np.int32)
+    compounds = pc.binary_join(pa.ListArray.from_arrays(bounds, parts), "_")
+    used, which = renumber(type_.take(tree.prepositions), len(tree.parse.types))
+    which[places] = len(used) + np.arange(len(places))
     texts = pa.concat_arrays([_spellings(tree, used, always_spelt=style == "all"), compounds])
     codes, texts = encode(pc.replace_substring(texts, " ", "_"))
     return codes[which], texts

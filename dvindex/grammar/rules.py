@@ -90,9 +90,10 @@ class Labeller:
         pattern = "|".join(re.escape(value).replace(r"\*", "[^|]*") for value in values.split())
         if condition == "features":
             codes, features = self._columns["features"]
-            return matches(features, rf"(^|[| ])({pattern})($|[| ,])")[codes]
+            return matches(features, rf"(^|[| ])({pattern})($|[| ,])").take(codes)
         found = [
-            matches(tags, f"^({pattern})$")[codes] for codes, tags in map(self._columns.__getitem__, ("tag", "xpos"))
+            matches(tags, f"^({pattern})$").take(codes)
+            for codes, tags in map(self._columns.__getitem__, ("tag", "xpos"))
         ]
         return found[0] | found[1]
 
@@ -104,26 +105,26 @@ class Labeller:
                 if known in wanted or wanted == ["*"]:
                     found |= self._relation == code
             words = np.flatnonzero(found)
-            self._found["label", labels] = words[self.parse.head.take(words) != words]
+            self._found["label", labels] = words.compress(self.parse.head.take(words) != words)
         return self._found["label", labels]
 
     def _holds(self, condition: str, values: str, words: Array) -> Array:
         parse = self.parse
-        heads = parse.head[words]
+        heads = parse.head.take(words)
         if condition == "side":
             return (words < heads) == (values == "left")
         if condition == "head_label":
-            return marked(len(parse.head), self._labelled(values))[heads]
+            return marked(len(parse.head), self._labelled(values)).take(heads)
         if "child" in condition or "sibling" in condition:
             if condition.endswith("tag"):
                 others = np.flatnonzero(self.types_with("tag", values).take(parse.type))
                 others = others[parse.head[others] != others]
             else:
                 others = self._labelled(values)
-            found = marked(len(parse.head), parse.head[others])[words if "child" in condition else heads]
+            found = marked(len(parse.head), parse.head.take(others)).take(words if "child" in condition else heads)
             return found != condition.startswith("no_")
         subject = heads if condition.startswith("head_") else words
-        return self.types_with(condition.removeprefix("head_"), values)[parse.type[subject]]
+        return self.types_with(condition.removeprefix("head_"), values).take(parse.type.take(subject))
 
     def apply(self) -> tuple[Array, Array]:
         """Each word's label and part of speech. The first rule that fits a word wins."""
@@ -136,7 +137,7 @@ class Labeller:
             for condition in CONDITIONS:
                 if condition in rule and len(words):
                     words = words.compress(self._holds(condition, rule[condition], words))
-            words = words[open_[words]]
+            words = words.compress(open_.take(words))
             label[words], open_[words] = LABEL[rule["becomes"]], False
             if "set_pos" in rule:
                 pos[words] = POS[rule["set_pos"]]

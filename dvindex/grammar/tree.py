@@ -42,6 +42,7 @@ class Tree:
         self.label[self.head == self.number] = LABEL["dep"]
         # The edges of passives' subjects and agents, and the passive verbs.
         self.passive, self.is_passive = np.zeros(self.size, bool), np.zeros(self.size, bool)
+        self._scratch = np.empty(self.size, np.int32)  # used again, since fresh memory costs more than the arithmetic
         none = self.number[:0]
         # Words labelled by a preposition and those prepositions; verbs and their particles.
         self.phrases, self.prepositions, self.phrasal_verbs, self.particles = none, none, none, none
@@ -62,7 +63,7 @@ class Tree:
         return np.flatnonzero(reduce(or_, (self.label == LABEL[label] for label in labels.split())))
 
     def heads_of(self, labels: str) -> Array:
-        return marked(self.size, self.head[self.labelled(labels)])
+        return marked(self.size, self.head.take(self.labelled(labels)))
 
     def by_head(self, words: Array) -> Array:
         """Each word's first dependent among these, or -1."""
@@ -70,15 +71,24 @@ class Tree:
         first[self.head[words[::-1]]] = words[::-1]  # where an index repeats, NumPy keeps the last value
         return first
 
+    def dependents(self, heads: Array, words: Array) -> Array:
+        """The same for a few heads."""
+        self._scratch[heads] = -1
+        self._scratch[self.head.take(words[::-1])] = words[::-1]
+        return self._scratch.take(heads)
+
     def _first_for_each_head(self, words: Array) -> Array:
-        return words[self.by_head(words)[self.head[words]] == words]
+        heads = self.head.take(words)
+        self._scratch[heads[::-1]] = words[::-1]
+        return words.compress(self._scratch.take(heads) == words)
 
     def chain_ends(self, words: Array, following: Array) -> Array:
         """Step from each of the words to its follower, for as long as that is one of the words."""
-        place = np.full(self.size, -1, np.int32)
-        place[words] = own = np.arange(len(words))
-        step = place[following]
-        return following[follow(np.where(step >= 0, step, own))]
+        own = np.arange(len(words))
+        self._scratch[following] = -1
+        self._scratch[words] = own
+        step = self._scratch.take(following)
+        return following.take(follow(np.where(step >= 0, step, own)))
 
     def head_names_by_last_word(self) -> None:
         parts = self.labelled("flat")
@@ -147,7 +157,7 @@ class Tree:
         cases = " ".join(f"Case={case}" for case in self.language.cases.split() if case not in _PREDICATE_CASES)
         is_place = self._has_preposition[places] | self.labeller.types_with("features", cases)[self.parse.type[places]]
         places = np.unique(places[is_place & ~among(LABEL, "obl nmod case cop")[self.label[places]]])
-        subject, copula = self.by_head(subjects)[places], self.by_head(copulas)[places]
+        subject, copula = self.dependents(places, subjects), self.dependents(places, copulas)
         heirs = np.where(copula >= 0, copula, subject)
         plain = ~marked(self.size, places)[heirs]
         places, subject, heirs = places[plain], subject[plain], heirs[plain]
@@ -213,9 +223,9 @@ class Tree:
         self.label[self.particles] = LABEL["prt"]
         self.phrasal_verbs = self.head[self.particles]
         # A joined particle is no word of its own, so what hung from it hangs from the verb.
-        owner = self.number.copy()
-        owner[self.particles] = self.chain_ends(self.particles, self.phrasal_verbs)
-        self.head = owner.take(self.head)
+        below = np.flatnonzero(marked(self.size, self.particles).take(self.head))
+        owners = self.chain_ends(self.particles, self.phrasal_verbs)
+        self.head[below] = owners[np.searchsorted(self.particles, self.head[below])]
 
     def settle_tags(self) -> None:
         """Tag sets disagree on auxiliaries and prepositions, so the edge decides."""

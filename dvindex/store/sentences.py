@@ -65,39 +65,41 @@ def _batch_rows(
     number, particles = np.arange(len(batch)), np.flatnonzero(batch.is_particle)
     words = {name: np.repeat(column, batch.lengths) for name, column in sentences.items()}
     words["position"] = np.subtract(number, np.repeat(batch.starts[:-1] - 1, batch.lengths), dtype=np.int32)
-    words |= {"type_id": type_ids.take(batch.type), "lemma_id": lemma_ids.take(batch.type)}
+    type_ = batch.type.astype(np.intp)  # or each of the steps below would convert it
+    words |= {"type_id": type_ids.take(type_), "lemma_id": lemma_ids.take(type_)}
     words["lemma_id"][particles] = 0
-    tokens = np.bincount(batch.type, minlength=len(type_ids)) - np.bincount(
-        batch.type[particles], minlength=len(type_ids)
-    )
-    edges = np.zeros(len(type_ids), np.int64)
+    by_type = partial(np.bincount, minlength=len(type_ids))
+    tokens = by_type(type_)
+    edges = tokens + by_type(type_[batch.more_words])
+    tokens -= by_type(type_[particles])
     head, canonical_head, in_sketch = (to_numpy(batch.links[name]) for name in ("head", "canonical_head", "in_sketch"))
     more = {name: column.take(batch.more_words) for name, column in words.items()}
     for name, rows, word, link in (
         ("words", words, number, batch.link),
         ("more_edges", more, batch.more_words, batch.more_links),
     ):
-        link = link.astype(np.intp)  # or each of the steps below would convert it
-        above, counted = word + canonical_head.take(link), in_sketch.take(link)
+        link = link.astype(np.intp)
+        above = word + canonical_head.take(link)
         heads = {
             "head_type_id": words["type_id"].take(word + head.take(link)),
             "head_lemma_id": words["lemma_id"].take(above),
         }
         tables[name] = pa.table(rows | heads | {"link_id": link_ids.take(link)})
-        for end in (word, above):
-            edges += np.bincount(batch.type.take(end.compress(counted)), minlength=len(edges))
+        # Most edges count, so it is quicker to count all and take the others off.
+        others, above_type = np.flatnonzero((~in_sketch).take(link)), type_.take(above)
+        edges += by_type(above_type) - by_type(above_type.take(others)) - by_type(type_.take(word.take(others)))
     return tables | {"sums": pa.table({"lemma_id": lemma_ids, "tokens": tokens, "edges": edges})}
 
 
 def _with_lemmas(connection: Connection, types: pa.Table) -> pa.Table:
     """New types, with the columns by which they are looked up."""
     spelt = partial(normalised, dotless=to_numpy(types["dotless"]))
-    base = pc.cast(types["base"], pa.string())
-    lemma = overridden(overridden(types["lemma"], base), types["phrasal"])
-    lemmas = pa.table({"lemma": lemma, "pos": types["canonical_pos"], "word": spelt(lemma)})
-    (lemma_ids,) = intern(connection, "lemmas", [lemmas])
-    added = {"word": spelt(types["lemma"]), "spelling": spelt(types["form"]), "base_word": spelt(base)}
-    added["lemma_id"] = lemma_ids
+    word, base_word = spelt(types["lemma"]), spelt(pc.cast(types["base"], pa.string()))
+    phrasal = pc.cast(types["phrasal"], pa.string())
+    lemmas = {"lemma": overridden(overridden(types["lemma"], types["base"]), phrasal), "pos": types["canonical_pos"]}
+    lemmas["word"] = overridden(overridden(word, base_word), spelt(phrasal))
+    (lemma_ids,) = intern(connection, "lemmas", [pa.table(lemmas)])
+    added = {"word": word, "spelling": spelt(types["form"]), "base_word": base_word, "lemma_id": lemma_ids}
     return pa.table(dict(zip(types.column_names, types.columns, strict=True)) | added)
 
 

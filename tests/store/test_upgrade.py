@@ -87,6 +87,14 @@ def test_the_papers_figure_survives_an_upgrade_and_updates(write):
     assert cells(index, "figure-6")["lorry", "NOUN", "apple"] == 1 and is_sound(index)
 
 
+def test_the_same_files_are_read_once_more_for_what_was_never_stored(old, tmp_path):
+    index = dvindex.open(old, write=True)
+    path = tmp_path / "typed.conllu"
+    path.write_text(FILES["typed.conllu"])
+    assert [index.ingest(path)[0]["status"] for _ in range(2)] == ["replaced", "unchanged"]
+    assert rows(index, "SELECT count(*) FROM sentences") == [(43,)] and is_sound(index)
+
+
 def test_a_kill_during_the_upgrade_loses_nothing(old):
     code = """
 import os, sys, dvindex
