@@ -155,7 +155,7 @@ def test_passages_do_not_depend_on_blocks(tmp_path_factory, parts, wrapped, size
     reader = prose.Prose(None, wrapped)
 
     def passages(block):
-        return [block[start:end].decode().split() for start, end in reader._passages(block)]
+        return [block[start:end].decode().split() for start, end in prose._spans(block, wrapped)]
 
     with pytest.MonkeyPatch.context() as patch, stream.Stream(SourceFile(str(path)), OpenArchive()) as file:
         patch.setattr(prose, "PASSAGE_BYTES", 40)
