@@ -126,7 +126,7 @@ def test_an_unparsed_doc_is_refused_or_skipped(new_index, monkeypatch):
         index.ingest(docs)
     with pytest.raises(DvindexError, match="item 2 is a Span"):
         index.ingest([docs[0], docs[0][:1]])
-    assert index.info()["tokens"] == 0
+    assert not index.path.exists()
     index.ingest(docs, skip_invalid=True)
     assert (index.info()["tokens"], rows(index, "SELECT line FROM rejects")) == (6, [(3,)])
 
