@@ -80,6 +80,10 @@ def index(
     return opened
 
 
+def _numbers(text: str) -> tuple[float, ...]:
+    return tuple(map(float, text.split(",")))
+
+
 def weighting(
     association: Annotated[str | None, Option(metavar="NAME", help=one_of(MEASURES))] = None,
     smoothing: Annotated[float | None, Option(help="PMI's exponent on context frequencies, such as 0.75.")] = None,
@@ -87,6 +91,9 @@ def weighting(
     similarity: Annotated[str | None, Option(metavar="NAME", help=one_of(SIMILARITIES))] = None,
     dimensions: Annotated[
         int | None, Option(min=0, metavar="N", help="Keep the N most frequent basis elements; 0 keeps all.")
+    ] = None,
+    beside_dimensions: Annotated[
+        int | None, Option(min=0, metavar="N", help="The same, for the further parts of a joined space.")
     ] = None,
     min_count: Annotated[
         int | None,
@@ -97,6 +104,10 @@ def weighting(
     svd_exponent: Annotated[float | None, Option(help="The power of the singular values.")] = None,
     svd_skip: Annotated[int | None, Option(min=0, metavar="N", help="Drop the first N dimensions.")] = None,
     svd_row_weight: Annotated[float | None, Option(help="Weight rows by this power of their frequency.")] = None,
+    part_weights: Annotated[
+        Any, Option(parser=_numbers, metavar="W,W", help="Reduce a joined space's parts apart, and add them so.")
+    ] = None,
+    verb_weight: Annotated[float | None, Option(metavar="W", help="Add dimensions made from verbs alone.")] = None,
 ) -> dict[str, Any]:
     return {name: value for name, value in locals().items() if value is not None}
 

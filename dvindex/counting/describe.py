@@ -80,6 +80,8 @@ def _weighted(weighting: Weighting) -> str:
         text += f", without {len(weighting.stop_words):,} stop words"
     if weighting.dimensions:
         text += f", keeping the {weighting.dimensions:,} most frequent columns"
+    if weighting.beside_dimensions:
+        text += f", keeping the {weighting.beside_dimensions:,} most frequent columns of each further context"
     if weighting.svd:
         text += f". The matrix was reduced by SVD to {weighting.svd} dimensions"
         if weighting.svd_skip:
@@ -87,4 +89,12 @@ def _weighted(weighting: Weighting) -> str:
         text += f", with singular values to the power {weighting.svd_exponent:g}"
         if weighting.svd_row_weight:
             text += f" and rows weighted by frequency to the power {weighting.svd_row_weight:g}"
+    if weighting.part_weights:
+        ratio = " : ".join(f"{weight:g}" for weight in weighting.part_weights)
+        text += f". Each kind of context was reduced on its own, with dimensions and weight in the ratio {ratio}"
+    if weighting.verb_weight:
+        text += (
+            ". The verbs' first kind of context was also reduced apart from other words, without singular values, "
+            f"and joined to their vectors with the weight {weighting.verb_weight:g}"
+        )
     return f"{text}. Words were compared by {SIMILARITIES[weighting.similarity].description}."

@@ -26,6 +26,7 @@ from dvindex.patterns.values import VALUES, common_scale, path_value, uses_ranks
 from dvindex.store.subcorpus import conditions
 
 _MAX_SCALED_VALUE = 10**8  # leaves 64-bit sums room for 10^10 paths
+_OF_PARTS = ("beside", "beside_dimensions", "part_weights")
 
 
 @cache
@@ -70,9 +71,11 @@ def define(preset: str | None = None, **options: Any) -> Definition:
         check_choice("preset", preset, presets())
     base = presets()[preset] if preset else {}
     weights = {name: given.pop(name) for name in names_of(Weighting) if name in given}
-    weighting = Weighting().overridden(base).overridden(weighting_options(weights))
     if own_context:
-        base = {name: value for name, value in base.items() if name not in ("context", "graph", "beside", "implied")}
+        base = {name: value for name, value in base.items() if name not in ("context", "graph", "implied")}
+    if own_context or "beside" in given:
+        base = {name: value for name, value in base.items() if name not in _OF_PARTS}
+    weighting = Weighting().overridden(base).overridden(weighting_options(weights))
     chosen = base | given
     counting = _counting(chosen)
     shared = {name: chosen[name] for name in ("targets", "keep_case", "split_particles", "where") if name in chosen}

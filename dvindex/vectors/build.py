@@ -11,11 +11,11 @@ from dvindex.store import counts as stored
 from dvindex.store.connections import Connection
 from dvindex.store.sources import has_scheme
 from dvindex.store.vocabulary import corpus_tokens
-from dvindex.vectors.rows import PreparedRows, WeightedMatrix
+from dvindex.vectors.rows import PreparedRows, Reduction, WeightedMatrix
 from dvindex.vectors.words import Forms, WordList
 lazy from dvindex.core.columns import normalised
 lazy from dvindex.core.parallel import in_parallel
-lazy from dvindex.vectors.svd import embed
+lazy from dvindex.vectors.reduction import reduced
 lazy from dvindex.vectors.weighting import weighted_matrix
 
 _NEIGHBOURS, _LANDMARKS = 20, 10_000
@@ -26,14 +26,13 @@ def prepared_rows(counts: Connection, corpus: Connection, space: StoredSpace, th
     matrix, weighting = weighted_matrix(counts, space, threads), space.definition.weighting
     forms = Forms.of(stored.forms_of(corpus, normalised(matrix.words.spellings.to_arrow())))
     if not weighting.svd:
-        return PreparedRows(
-            matrix, forms, np.zeros((len(matrix.words), 0), np.float32), *_sizes(matrix, weighting, threads)
-        )
-    dense = embed(matrix, weighting, threads)
+        return PreparedRows(matrix, forms, Reduction.none(len(matrix.words)), *_sizes(matrix, weighting, threads))
+    reduction = reduced(matrix, weighting, threads)
+    dense = reduction.dense
     norms = np.sqrt(np.einsum("ij,ij->i", dense, dense, dtype=np.float64))
     if weighting.similarity == LocalCosine.name:
         norms *= np.sqrt(_crowding(dense, norms, matrix.words.tokens))
-    return PreparedRows(matrix, forms, dense, np.zeros(0), np.ones(len(norms)), norms, norms, norms > 0)
+    return PreparedRows(matrix, forms, reduction, np.zeros(0), np.ones(len(norms)), norms, norms, norms > 0)
 
 
 def _sizes(matrix: WeightedMatrix, weighting: Weighting, threads: int) -> tuple[Array, Array, Array, Array, Array]:

@@ -57,7 +57,8 @@ def comparison(vectors: Vectors, x: int, y: int, why: bool, n: int | None) -> li
         return [pair]
     columns, shares = vectors.search.shares(x, y)
     own, other = (
-        matrix.frequencies(row)[np.searchsorted(matrix.indices[matrix.cells(row)], columns)] for row in (x, y)
+        np.bincount(matrix.indices[matrix.cells(row)], matrix.frequencies(row), len(matrix.columns))[columns]
+        for row in (x, y)
     )
     return [
         {

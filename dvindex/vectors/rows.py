@@ -22,6 +22,7 @@ class WeightedMatrix:
     indices: Array
     values: Array
     counts: Array
+    part_starts: Array  # the first column of each part of a joined space, then the number of columns
 
     @property
     def has_row(self) -> Array:
@@ -39,12 +40,26 @@ class WeightedMatrix:
 
 
 @dataclass(frozen=True)
+class Reduction:
+    """The vectors after SVD, in blocks that were reduced apart. Without an SVD there are no blocks."""
+
+    dense: Array
+    singular: Array  # of each dimension
+    ranges: Array  # by block: where its dimensions start and stop, and where its columns of the matrix do
+    factors: Array  # by block and row: what a row of U × S^exponent was multiplied by
+
+    @classmethod
+    def none(cls, rows: int) -> Reduction:
+        return cls(np.zeros((rows, 0), np.float32), np.zeros(0), np.zeros((0, 4), int), np.zeros((0, rows)))
+
+
+@dataclass(frozen=True)
 class PreparedRows:
     """The matrix, and what a search needs to know of each row."""
 
     matrix: WeightedMatrix
     forms: Forms
-    dense: Array  # the vectors after SVD; without one it has no columns
+    reduction: Reduction
     reweighted: Array  # what the similarity takes in place of the matrix's values; for most it is empty
     factors: Array  # by which the similarity scales each row
     as_x: Array  # each row's size, as the word asked about and as a candidate

@@ -12,6 +12,7 @@ from dvindex.core.similarities import SIMILARITIES, Cosine
 from dvindex.counting.definition import Definition, Weighting
 from dvindex.vectors.rows import PreparedRows
 from dvindex.vectors.words import Lexicon, WordList
+lazy from dvindex.vectors.reduction import product_terms
 
 DIGITS = 12  # scores that agree this far are ties, whatever the order of the additions
 _SCANNED_CELLS = 1 << 16  # at a time, so that they stay in the processor's cache
@@ -43,9 +44,8 @@ class Search:
         return 10.0**-DIGITS
 
     def shares(self, x: int, y: int) -> tuple[Array, Array]:
-        raise UsageError(
-            f"{parameter('why')} needs a sum over contexts, such as cosine or lin, without {parameter('svd')}."
-        )
+        """Columns, and how much of the pair's score each gives."""
+        raise UsageError(f"{parameter('why')} needs a similarity that is a sum over contexts, such as cosine or lin.")
 
     def nearest(self, x: int, n: int, allowed: Array | None = None) -> tuple[Array, Array]:
         """The n nearest rows and their scores."""
@@ -163,7 +163,8 @@ class DenseSearch(Search):
     block_cells = 12_000_000
 
     def __init__(self, rows: PreparedRows, weighting: Weighting) -> None:
-        self.dense, self.norms = rows.dense, rows.as_x
+        self.rows, self.weighting = rows, weighting
+        self.dense, self.norms = rows.reduction.dense, rows.as_x
         self.measure = SIMILARITIES[weighting.similarity](self.dense.shape[1])
         self.is_cosine = isinstance(self.measure, Cosine)
         self.filled, self.is_distance = self.norms > 0, self.measure.is_distance
@@ -180,6 +181,12 @@ class DenseSearch(Search):
 
     def score(self, x: int, y: int) -> float:
         return float(self.exact(np.array([x]), np.array([y])).round(DIGITS)[0])
+
+    def shares(self, x: int, y: int) -> tuple[Array, Array]:
+        if not self.is_cosine:
+            return super().shares(x, y)
+        columns, terms = product_terms(self.rows.matrix, self.rows.reduction, self.weighting, x, y)
+        return columns, terms / max(self.norms[x] * self.norms[y], 1e-300)
 
     def scores(self, x: int) -> Array:
         return self.block_scores(np.array([x]))[0]
@@ -203,7 +210,7 @@ class Vectors:
     ) -> None:
         self.definition, self.fingerprint, self.matrix = definition, fingerprint, rows.matrix
         matrix, weighting = rows.matrix, definition.weighting
-        self.dense = rows.dense if weighting.svd else None
+        self.dense = rows.reduction.dense if weighting.svd else None
         self.lexicon = Lexicon(
             matrix.words, rows.forms, matrix.has_row, definition.counting.keep_case, matrix.threshold, all_words
         )

@@ -5,41 +5,11 @@ import scipy.linalg
 import scipy.sparse
 
 from dvindex.core.arrays import Array, slices
-from dvindex.core.errors import DvindexError, notes, parameter
 from dvindex.core.parallel import in_parallel
-from dvindex.counting.definition import Weighting
-from dvindex.vectors.rows import WeightedMatrix
 
 _ITERATIONS = 4
 _PANEL = 64  # columns multiplied at a time: the dense panel then stays in cache, and is all that is ever held
 _EXACT_ROWS = 1_500
-_MAX_CELLS = 500_000_000
-
-
-def embed(matrix: WeightedMatrix, weighting: Weighting, threads: int) -> Array:
-    """Each row's coordinates: U × S^exponent, less the skipped dimensions."""
-    shape = (len(matrix.words), len(matrix.columns))
-    if shape[0] * min(weighting.svd, *shape) > _MAX_CELLS:
-        raise DvindexError(
-            f"{shape[0]:,} words by {parameter('svd', weighting.svd)} is over {_MAX_CELLS:,} cells. "
-            f"Raise {parameter('min_count')}."
-        )
-    weights = matrix.words.tokens ** float(weighting.svd_row_weight)
-    weights /= weights.mean() if len(weights) else 1
-    values = (matrix.values * np.repeat(weights, np.diff(matrix.indptr))).astype(np.float32)
-    sparse = scipy.sparse.csr_array((values, matrix.indices.copy(), matrix.indptr.astype(np.int32)), shape)
-    sparse.eliminate_zeros()
-    filled = np.flatnonzero(np.diff(sparse.indptr))
-    left, singular = left_singular_vectors(sparse[filled], weighting.svd, threads)
-    if len(singular) < weighting.svd:
-        notes.info(f"The matrix has only {len(singular)} dimensions, fewer than {parameter('svd', weighting.svd)}.")
-    skip = weighting.svd_skip if weighting.svd_skip < len(singular) else 0
-    dense = np.zeros((shape[0], len(singular) - skip), np.float32)
-    dense[filled] = left[:, skip:] * (singular[skip:] ** weighting.svd_exponent).astype(np.float32)
-    dense /= weights[:, None].astype(np.float32)
-    # A row that the kept dimensions miss is left with rounding noise, which has no direction.
-    dense[filled[np.einsum("ij,ij->i", left[:, skip:], left[:, skip:]) < 1e-13]] = 0
-    return dense
 
 
 def left_singular_vectors(matrix: scipy.sparse.csr_array, rank: int, threads: int) -> tuple[Array, Array]:

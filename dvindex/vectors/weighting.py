@@ -52,6 +52,7 @@ def weighted_matrix(connection: Connection, space: StoredSpace, threads: int) ->
         indices,
         values,
         counts,
+        np.cumsum([0, *(len(block.columns) for block in blocks)]),
     )
 
 
@@ -92,6 +93,8 @@ class _Block:
 
     def _columns(self) -> pa.Table:
         most, sums = self.weighting.dimensions, self.sums
+        if self.part and self.weighting.beside_dimensions:
+            most = self.weighting.beside_dimensions
         kept = sums > 0
         if self.weighting.stop_words and "word" in self.counting.basis:
             stop_words = [normalise(word, self.counting.keep_case) for word in self.weighting.stop_words]

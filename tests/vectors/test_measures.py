@@ -136,7 +136,7 @@ def test_the_shares_add_up_to_the_score(index, name):
 def test_negative_scores_are_neighbours_and_zeros_are_not():
     rows = scipy.sparse.csr_array(np.array([[1, 0], [1, 1], [-1, 1], *[[0, 1]] * 200], float))
     size, weighting = rows.shape[0], Weighting()
-    matrix = WeightedMatrix(range(size), 1, "ab", None, None, rows.indptr, rows.indices, rows.data, None)
+    matrix = WeightedMatrix(range(size), 1, "ab", None, None, rows.indptr, rows.indices, rows.data, None, None)
     search = SparseSearch(PreparedRows(matrix, None, None, *_sizes(matrix, weighting, 1)), weighting)
     for _ in ("by row", "by column"):
         found, scores = search.nearest(0, 10)
