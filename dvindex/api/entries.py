@@ -10,8 +10,10 @@ from dvindex.query.entry import DraftEntry, Neighbour, corpus_entry
 from dvindex.store.usage import as_written
 from dvindex.vectors.groups import near_synonyms
 from dvindex.vectors.search import Vectors
+from dvindex.vectors.words import Lexicon
 
 _NEIGHBOURS = 12
+_RELIABLE = 25  # tokens; two rarer words look alike as soon as they share a sentence
 
 
 def draft_entry(
@@ -37,16 +39,20 @@ def _add_similarities(entry: DraftEntry, word: Word, vectors: Vectors) -> None:
     ]
     if not len(rows):
         return
+    if lexicon.tokens[row] < _RELIABLE:
+        notes.info(f"The neighbours rest on only {lexicon.tokens[row]} tokens, so they owe much to chance.")
     relations = [list(lines) for _, lines in groupby(entry["collocations"], lambda line: line["relation"])]
-    lists = [
-        [next(iter(lexicon.entries(line["collocate"], line["pos"])), None) for line in lines] for lines in relations
-    ]
+    lists = [[_reliable_row(lexicon, line["collocate"], line["pos"]) for line in lines] for lines in relations]
     groups = [
         [line for line, own in zip(lines, leaders, strict=True) if own == leader]
         for lines, leaders in zip(relations, near_synonyms(vectors, lists, scores[-1]), strict=True)
         for leader in dict.fromkeys(leaders)
     ]
     entry["collocations"] = [{**line, "group": number} for number, lines in enumerate(groups) for line in lines]
+
+
+def _reliable_row(lexicon: Lexicon, word: str, pos: str) -> int | None:
+    return next((row for row in lexicon.entries(word, pos) if lexicon.tokens[row] >= _RELIABLE), None)
 
 
 def _respell(corpus: Corpus, entry: DraftEntry) -> None:

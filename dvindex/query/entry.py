@@ -20,7 +20,7 @@ from dvindex.store.vocabulary import corpus_tokens
 from dvindex.store.wordings import Wording, collocation_hits, particle_hits, wordings
 
 _HEADINGS, _KEYS, _PHRASAL_VERBS = 10, 2, 15
-_WEAKEST = 3  # in merit, below the entry's tenth best line
+_WEAKEST = 3.5  # in merit, below the entry's tenth best line
 
 
 class FormRow(TypedDict):

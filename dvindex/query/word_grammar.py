@@ -7,7 +7,7 @@ from dvindex.core.lookup import noise_floor
 from dvindex.core.text import CASES
 from dvindex.query.headings import heading_of, is_phrase
 from dvindex.store.collocations import Node
-from dvindex.store.traits import EdgeTrait, Inflection, class_counts, own_counts, own_labels
+from dvindex.store.traits import EdgeTrait, Inflection, class_counts, class_size, own_counts, own_labels
 
 
 class GrammarRow(TypedDict):
@@ -75,11 +75,14 @@ def word_grammar(node: Node, in_memory: Node, tag: str, tokens: int) -> list[Gra
     """What a dictionary notes for any word of the class, and then whatever is common or marked for this one."""
     traits, inflections = _edge_traits(tag, own_labels(in_memory)), _INFLECTIONS.get(tag, [])
     own = own_counts(in_memory, traits, inflections)
-    least = max(_LEAST_SHARE * tokens, noise_floor(tokens), 1 + (tokens >= 10))
+    least = max(_LEAST_SHARE * tokens, noise_floor(tokens), 2 if tokens >= 5 else 1)
     common = [name for name in sorted(own, key=lambda name: (-own[name], name)) if own[name] >= least]
     known = {trait[0] for trait in (*traits, *inflections)}
     names = list(dict.fromkeys([*(name for name in _ALWAYS if name in known), *common[:_MOST_CANDIDATES]]))
-    size, in_class = class_counts(
+    size = class_size(node, tag)
+    if _BARE in names and class_size(node, "DET") < 0.2 * class_size(node, "NOUN"):  # the language has no articles
+        names.remove(_BARE)
+    in_class = class_counts(
         node,
         tag,
         [trait for trait in traits if trait.name in names],
@@ -89,8 +92,6 @@ def word_grammar(node: Node, in_memory: Node, tag: str, tokens: int) -> list[Gra
     for name in names:
         frequency, of_class = own.get(name, 0), in_class.get(name, 0)
         if name == _BARE:
-            if of_class < 0.25 * size:  # the language has no articles
-                continue
             frequency, of_class = tokens - frequency, size - of_class
         elif not of_class:  # the files do not mark it
             continue

@@ -92,7 +92,7 @@ def arcs(node: Node, headings: Sequence[Heading]) -> dict[str, str]:
             FROM touching, (VALUES (false), (true)) AS directions(upwards)""",
         "arcs": f"""
             SELECT
-                e.*, h.heading, h.wanted, l.passive, l.implied,
+                e.*, h.heading, h.wanted, l.canonical, l.passive, l.implied,
                 position + if(e.upwards, 0, l.canonical_head) AS own_position,
                 position + if(e.upwards, l.canonical_head, 0) AS other_position
             FROM (FROM ends WHERE {among("own", ids)} AND {is_listed}) AS e

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dvindex.core.sql import chain, quoted, values
 from dvindex.store.collocations import Node
-from dvindex.store.connections import Connection
+from dvindex.store.connections import Connection, one
 from dvindex.store.graphs import among
 from dvindex.store.usage import OWN_TOKENS
 from dvindex.store.vocabulary import type_sums
@@ -43,18 +43,26 @@ def own_counts(node: Node, traits: Sequence[EdgeTrait], inflections: Sequence[In
     return _inflected(connection, inflections, types) | _linked(connection, traits, node.edges, heads, dependents)
 
 
+def class_size(node: Node, tag: str) -> int:
+    query = f"SELECT coalesce(sum(tokens), 0)::BIGINT FROM {node.vocabulary.sums} WHERE lemma_id IN {_members(tag)}"
+    return one(node.vocabulary.connection, query)
+
+
 def class_counts(
     node: Node, tag: str, traits: Sequence[EdgeTrait], inflections: Sequence[Inflection]
-) -> tuple[int, dict[str, int]]:
-    """The tokens with this part of speech in the node's corpus, and how many of them have each trait."""
-    connection, members = node.vocabulary.connection, f"(SELECT lemma_id FROM dv_lemmas WHERE pos = {quoted(tag)})"
-    sums = "FROM dv_type_sums" if node.scope == "true" else type_sums(node.scope)
+) -> dict[str, int]:
+    """Of all tokens with this part of speech in the node's corpus."""
+    connection, sums = (
+        node.vocabulary.connection,
+        "FROM dv_type_sums" if node.scope == "true" else type_sums(node.scope),
+    )
     types = f"FROM ({sums}) SEMI JOIN (FROM dv_types WHERE canonical_pos = {quoted(tag)}) USING (type_id)"
-    ((size,),) = connection.execute(
-        f"SELECT sum(tokens)::BIGINT FROM {node.vocabulary.sums} WHERE lemma_id IN {members}"
-    ).fetchall()
-    heads, dependents = (f"{column} IN {members} AND {node.scope}" for column in ("head_lemma_id", "lemma_id"))
-    return size, _inflected(connection, inflections, types) | _linked(connection, traits, "dv_edges", heads, dependents)
+    heads, dependents = (f"{column} IN {_members(tag)} AND {node.scope}" for column in ("head_lemma_id", "lemma_id"))
+    return _inflected(connection, inflections, types) | _linked(connection, traits, "dv_edges", heads, dependents)
+
+
+def _members(tag: str) -> str:
+    return f"(SELECT lemma_id FROM dv_lemmas WHERE pos = {quoted(tag)})"
 
 
 def _inflected(connection: Connection, inflections: Sequence[Inflection], types: str) -> dict[str, int]:

@@ -9,10 +9,11 @@ from dvindex.store.connections import Connection
 from dvindex.store.graphs import among
 from dvindex.store.hits import Hit
 
-_SAMPLE = 200  # of a line's hits
-_CANDIDATES = 30  # of those, for its example
+_SAMPLE = 150  # of a line's hits
+_CANDIDATES = 25  # of those, for its example
 _NEAR = 5  # words that are further apart are worded with a gap
 _AROUND = 2  # the most words that a wording gains on either side
+_SEEN = 3  # words beyond either end, among which a preposition may stand
 
 
 class Wording(NamedTuple):
@@ -26,7 +27,9 @@ def collocation_hits(node: Node, headings: Sequence[Heading], lines: Sequence[tu
     steps = arcs(node, [heading for heading in headings if heading.heading in wanted])
     steps["lines(line, heading, word, pos)"] = values((number, *line) for number, line in enumerate(lines))
     result = """
-        SELECT line, sentence_id, document_id, own_position, other_position, implied
+        SELECT
+            line, sentence_id, document_id, own_position, other_position, implied,
+            if(contains(canonical, ':'), position, NULL) AS phrase
         FROM arcs JOIN (FROM lines JOIN dv_lemmas USING (word, pos)) AS l
             ON l.heading = arcs.heading AND l.lemma_id = other"""
     return chain(steps, result)
@@ -37,7 +40,7 @@ def particle_hits(verbs: Sequence[list[int]], scope: str, first_line: int) -> st
     every = [lemma_id for ids in verbs for lemma_id in ids]
     lines = values((first_line + number, lemma_id) for number, ids in enumerate(verbs) for lemma_id in ids)
     return f"""
-        SELECT line, sentence_id, document_id, own_position, arg_min(position, lemma_id) AS other_position, false
+        SELECT line, sentence_id, document_id, own_position, arg_min(position, lemma_id), false, NULL::INTEGER
         FROM (
             SELECT *, position + if(lemma_id = 0, canonical_head, 0) AS own_position,
             if(lemma_id = 0, head_lemma_id, lemma_id) AS verb
@@ -46,18 +49,22 @@ def particle_hits(verbs: Sequence[list[int]], scope: str, first_line: int) -> st
         GROUP BY line, sentence_id, document_id, own_position"""
 
 
+def _joined(first: str, last: str) -> str:
+    return f"array_to_string(pieces[{first}:{last}], '')"
+
+
 def wordings(connection: Connection, hits: Sequence[str]) -> dict[int, Wording]:
     """The commonest run of words from one end of a line to the other, with what most such runs have round them."""
     if not hits:
         return {}
     steps = {
-        "hits(line, sentence_id, document_id, own_position, other_position, implied)": " UNION ALL ".join(
+        "hits(line, sentence_id, document_id, own_position, other_position, implied, phrase)": " UNION ALL ".join(
             f"FROM ({query})" for query in hits
         ),
         # The draw depends on the files' contents alone, so any index of them gives the same entry.
         "drawn": f"""
             SELECT
-                line, sentence_id, document_id, own_position, other_position,
+                line, sentence_id, document_id, own_position, other_position, phrase,
                 least(own_position, other_position) AS first,
                 greatest(own_position, other_position) AS last, last - first > {_NEAR} OR implied AS is_loose,
                 row_number() OVER (
@@ -66,10 +73,11 @@ def wordings(connection: Connection, hits: Sequence[str]) -> dict[int, Wording]:
                 ) AS draw
             FROM hits JOIN dv_documents USING (document_id) JOIN dv_sources USING (source_id)
             QUALIFY draw <= {_SAMPLE}""",
-        "places": f"SELECT *, unnest(range(first - {_AROUND}, last + {_AROUND + 1})) AS position FROM drawn",
+        "places": f"SELECT *, unnest(range(first - {_SEEN}, last + {_SEEN + 1})) AS position FROM drawn",
         "pieces": """
             SELECT
                 line, draw, position, canonical_pos,
+                if(canonical = 'case' AND position + canonical_head = phrase, position, NULL) AS preposition,
                 CASE
                     WHEN multiword = '' THEN if(position = 1 AND t.lemma = t.word, spelling, form)
                     WHEN space_after OR multiword IS DISTINCT FROM lead(multiword) OVER run THEN multiword
@@ -78,26 +86,32 @@ def wordings(connection: Connection, hits: Sequence[str]) -> dict[int, Wording]:
             FROM places JOIN dv_words USING (sentence_id, position)
             JOIN dv_types AS t USING (type_id) JOIN dv_links USING (link_id)
             WINDOW run AS (PARTITION BY line, draw ORDER BY position)""",
+        # The wording runs from piece a to piece b. If it has a gap, that lies between x and y.
         "runs": f"""
             SELECT
-                *, first - start + 1 AS a, last - start + 1 AS b,
-                rtrim(if(b - a > {_NEAR}, rtrim(pieces[a]) || ' … ' || pieces[b], array_to_string(pieces[a:b], '')))
+                *, least(first, opening) - start + 1 AS a, greatest(last, closing) - start + 1 AS b,
+                if(phrase = first, greatest(first, closing), first) - start + 1 AS x,
+                if(phrase = last, least(last, opening), last) - start + 1 AS y,
+                last - first > {_NEAR} AND y > x + 1 AS has_gap,
+                rtrim({_joined("a", "if(has_gap, x, b)")}) || if(has_gap, ' … ' || rtrim({_joined("y", "b")}), '')
                 AS core
             FROM drawn JOIN (
                 SELECT
-                    line, draw, min(position) AS start, list(piece ORDER BY position) AS pieces,
-                    list(canonical_pos ORDER BY position) AS tags
+                    line, draw, min(position) AS start, min(preposition) AS opening, max(preposition) AS closing,
+                    list(piece ORDER BY position) AS pieces, list(canonical_pos ORDER BY position) AS tags
                 FROM pieces GROUP BY line, draw
             ) USING (line, draw)""",
-        "cores": f"""
+        "cores": """
             SELECT line, core, count(*) AS times FROM runs GROUP BY line, core
             QUALIFY row_number() OVER (
-                PARTITION BY line ORDER BY min(b - a) > {_NEAR}, times DESC, min(b - a), length(core), core DESC
+                PARTITION BY line ORDER BY
+                    min(has_gap), times DESC, min(is_loose OR list_has_any(tags[a:b], ['PUNCT', 'NUM', 'PROPN'])),
+                    min(b - a), length(core), core DESC
             ) = 1""",
         "longer": f"""
-            SELECT line, rtrim(array_to_string(pieces[a - before:b + after], '')) AS text, min(before + after) AS gain
+            SELECT line, rtrim({_joined("a - before", "b + after")}) AS text, min(before + after) AS gain
             FROM runs JOIN cores USING (line, core), range({_AROUND + 1}) AS l(before), range({_AROUND + 1}) AS r(after)
-            WHERE b - a <= {_NEAR} AND a > before AND b + after <= len(tags)
+            WHERE NOT has_gap AND a > before AND b + after <= len(tags)
                 AND NOT list_has_any(tags[a - before:a - 1] || tags[b + 1:b + after], ['PUNCT', 'SPACE'])
                 AND (before = 0 OR tags[a - before] NOT IN ('CCONJ', 'SCONJ', 'PART', 'PRON', 'AUX'))
                 AND (after = 0 OR tags[b + after] NOT IN ('CCONJ', 'DET', 'AUX'))

@@ -100,10 +100,20 @@ def test_a_wording_keeps_contractions_and_what_nearly_always_surrounds_it(write,
     assert [line["wording"] for line in index.entry("haus")["collocations"]] == ["wohnt im Haus nebenan"]
 
 
+def test_a_wording_has_its_preposition_wherever_that_stands(write, new_index):
+    last = "zu/ADP/2/case Hause/Haus/NOUN/3/obl bleiben/VERB/0/root"
+    far = f"kommt/kommen/VERB/0/root {'sehr/ADV/1/advmod ' * 5}auf/ADP/9/case den/der/DET/9/det Markt/NOUN/1/obl"
+    index = new_index(write("a.conllu", conllu(last, far)))
+    assert [index.entry(word)["collocations"][0]["wording"] for word in ("haus", "markt")] == [
+        "zu Hause bleiben",
+        "kommt … auf den Markt",
+    ]
+
+
 def test_near_synonyms_stand_together(write, new_index):
     kinds = {"drink": ("tea", "coffee"), "paint": ("red", "blue"), "fold": ("paper",), "ring": ("bell",)}
     kinds |= {f"verb{number}": (f"noun{number}",) for number in range(20)}
-    pairs = [(verb, noun) for verb, nouns in kinds.items() for noun in nouns] * 12
+    pairs = [(verb, noun) for verb, nouns in kinds.items() for noun in nouns] * 25
     pairs += [("like", noun) for i, noun in enumerate(("tea", "red", "paper", "coffee", "bell")) for _ in range(6 - i)]
     index = new_index(write("a.conllu", conllu(*(f"{verb}/VERB/0/root {noun}/NOUN/1/obj" for verb, noun in pairs))))
     lines = index.entry("like")["collocations"]
