@@ -6,6 +6,7 @@ from pathlib import Path
 import asking
 import browsing
 import building
+import entries
 import releases
 import searching
 import updating
@@ -23,6 +24,7 @@ SECTIONS = {
     "storage": releases.storage,
     "large-storage": releases.large_storage,
     "commands": asking.commands,
+    "entries": entries.entries,
     "views": asking.views,
     "python": asking.in_process,
     "search": searching.searches,

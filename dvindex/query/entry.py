@@ -7,19 +7,21 @@ from typing import TypedDict
 
 from dvindex.core.lookup import Entry, noise_floor
 from dvindex.core.text import CONTENT_TAGS, JOINER, Word
-from dvindex.query.concordance import Example, concordance
+from dvindex.query.concordance import concordance
 from dvindex.query.corpus import Corpus
 from dvindex.query.headings import headings_for, is_leading
 from dvindex.query.sketch import SketchRow, main_headings, sketch
 from dvindex.query.word_grammar import GrammarRow, word_grammar
 from dvindex.store.collocations import Heading, Node, Ranking
 from dvindex.store.connections import Connection
+from dvindex.store.hits import Hit
 from dvindex.store.subcorpus import metadata_values
 from dvindex.store.usage import grouping_keys, held, own_forms, own_spread, phrasal_verbs
 from dvindex.store.vocabulary import corpus_tokens
-from dvindex.store.wordings import Wording, collocation_hits, particle_hits, wordings
+from dvindex.store.wordings import Wording, collocation_hits, particle_hits, sentence_scores, wordings
 
 _HEADINGS, _KEYS, _PHRASAL_VERBS = 10, 2, 15
+_AS_WORDED = 0.2  # what an example's score gains by showing the commonest wording
 _WEAKEST = 3.5  # in merit, below the entry's tenth best line
 
 
@@ -163,8 +165,17 @@ def _merit(row: SketchRow) -> float:
 
 
 def _illustrations(connection: Connection, worded: dict[int, Wording]) -> dict[int, Illustration]:
-    lines = sorted(worded)
-    examples: Sequence[Example] = concordance(connection, [worded[line].hits[0] for line in lines], None)
+    """No sentence is shown twice, unless a line has no other."""
+    lines, chosen = sorted(worded), list[Hit]()
+    scores = sentence_scores(connection, {hit.sentence_id for line in lines for hit in worded[line].hits})
+    for line in lines:
+        used, wording = {hit.sentence_id for hit in chosen}, worded[line]
+        merits = {
+            place: (hit.sentence_id not in used, scores[hit.sentence_id] + _AS_WORDED * (place < wording.times))
+            for place, hit in enumerate(wording.hits)
+        }
+        chosen.append(wording.hits[max(merits, key=merits.__getitem__)])
+    examples = concordance(connection, chosen, None)
     return {
         line: Illustration(
             wording=worded[line].text, example=example["text"], marks=example["marks"],

@@ -90,7 +90,8 @@ def word_grammar(node: Node, in_memory: Node, tag: str, tokens: int) -> list[Gra
     )
     rows = []
     for name in names:
-        frequency, of_class = own.get(name, 0), in_class.get(name, 0)
+        frequency = own.get(name, 0)
+        of_class = min(max(in_class.get(name, 0), frequency), size - tokens + frequency)  # it may be an estimate
         if name == _BARE:
             frequency, of_class = tokens - frequency, size - of_class
         elif not of_class:  # the files do not mark it

@@ -10,6 +10,8 @@ from dvindex.store.graphs import among
 from dvindex.store.usage import OWN_TOKENS
 from dvindex.store.vocabulary import type_sums
 
+ENOUGH_TOKENS = 250_000  # of a class, for its shares to be right to a fraction of a percent
+
 
 class EdgeTrait(NamedTuple):
     """A token has it through an edge with this label. Several rows may share a name."""
@@ -51,14 +53,18 @@ def class_size(node: Node, tag: str) -> int:
 def class_counts(
     node: Node, tag: str, traits: Sequence[EdgeTrait], inflections: Sequence[Inflection]
 ) -> dict[str, int]:
-    """Of all tokens with this part of speech in the node's corpus."""
-    connection, sums = (
-        node.vocabulary.connection,
-        "FROM dv_type_sums" if node.scope == "true" else type_sums(node.scope),
-    )
+    """Of all tokens with this part of speech in the node's corpus. A large class's edges are estimated."""
+    connection, scope = node.vocabulary.connection, node.scope
+    sums = "FROM dv_type_sums" if scope == "true" else type_sums(scope)
     types = f"FROM ({sums}) SEMI JOIN (FROM dv_types WHERE canonical_pos = {quoted(tag)}) USING (type_id)"
-    heads, dependents = (f"{column} IN {_members(tag)} AND {node.scope}" for column in ("head_lemma_id", "lemma_id"))
-    return _inflected(connection, inflections, types) | _linked(connection, traits, "dv_edges", heads, dependents)
+    step = max(1, class_size(node, tag) // ENOUGH_TOKENS)
+    if step > 1:
+        # Where a source's sample begins depends on its content alone, so any index of it gives the same figures.
+        drawn = f"range(first_sentence + (hash(digest) % {step})::BIGINT, first_sentence + sentences, {step})"
+        scope += f" AND sentence_id IN (SELECT unnest({drawn}) FROM dv_sources)"
+    heads, dependents = (f"{column} IN {_members(tag)} AND {scope}" for column in ("head_lemma_id", "lemma_id"))
+    linked = _linked(connection, traits, "dv_edges", heads, dependents)
+    return _inflected(connection, inflections, types) | {name: step * tokens for name, tokens in linked.items()}
 
 
 def _members(tag: str) -> str:

@@ -1,12 +1,13 @@
 """How the lines of an entry are usually worded, and which of their hits to choose an example from."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from dvindex.core.sql import chain, values
 from dvindex.store.collocations import Heading, Node, arcs
 from dvindex.store.connections import Connection
 from dvindex.store.graphs import among
+from dvindex.store.hit_order import example_scores
 from dvindex.store.hits import Hit
 
 _SAMPLE = 150  # of a line's hits
@@ -18,6 +19,7 @@ _SEEN = 3  # words beyond either end, among which a preposition may stand
 
 class Wording(NamedTuple):
     text: str
+    times: int  # so many of the hits are worded so, and they come first
     hits: list[Hit]
 
 
@@ -120,13 +122,18 @@ def wordings(connection: Connection, hits: Sequence[str]) -> dict[int, Wording]:
                 AND count(DISTINCT document_id) >= if(bool_or(before > 0 AND tags[a - before] = 'ADP'), 6, 3)""",
     }
     result = f"""
-        SELECT line, coalesce(text, core), candidates FROM cores
+        SELECT line, coalesce(text, core), times, candidates FROM cores
         LEFT JOIN (SELECT line, arg_max(text, (gain, text)) AS text FROM longer GROUP BY line) USING (line)
         JOIN (
             SELECT line, arg_min(
-                (sentence_id, [own_position, other_position]), (is_loose, runs.core <> cores.core, draw), {_CANDIDATES}
+                (sentence_id, [own_position, other_position]), (runs.core <> cores.core, draw), {_CANDIDATES}
             ) AS candidates
             FROM runs JOIN cores USING (line) GROUP BY line
         ) USING (line)"""
     rows = connection.execute(chain(steps, result)).fetchall()
-    return {line: Wording(text, [Hit(*hit) for hit in candidates]) for line, text, candidates in rows}
+    return {line: Wording(text, times, [Hit(*hit) for hit in found]) for line, text, times, found in rows}
+
+
+def sentence_scores(connection: Connection, ids: Collection[int]) -> dict[int, float]:
+    listed = f"SELECT unnest('{sorted(ids)}'::BIGINT[]) AS sentence_id"
+    return dict(connection.execute(example_scores(listed)).fetchall()) if ids else {}

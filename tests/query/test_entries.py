@@ -42,6 +42,7 @@ def test_a_noun_by_hand(small):
     assert features(entry) == {"plural": (2, 0.4, 2 / 3), "without an article": (2, 0.4, 1 / 3)}
     (make,) = (line for line in entry["collocations"] if line["collocate"] == "make")
     assert (make["relation"], make["frequency"], make["wording"]) == ("object of", 4, "make a decision")
+    assert make["example"].startswith("The people will make a decision about")
     assert [make["example"][start:end] for start, end in make["marks"]] == ["make", "decision"]
 
 
@@ -80,6 +81,14 @@ def test_the_figures_are_those_of_plain_sql(write, new_index, genres):
             "w0/VERB", f"{line['collocate']}/{line['pos']}", None, relation=line["relation"], where=where
         )
         assert len(hits) == line["frequency"] and line["example"] in [hit["text"] for hit in hits]
+
+
+def test_a_large_class_is_judged_by_a_sample(write, new_index, monkeypatch):
+    index = new_index(write("a.conllu", random_corpus(6, 3000)))
+    exact = features(index.entry("w1/VERB", 0))["with an object"]
+    monkeypatch.setattr("dvindex.store.traits.ENOUGH_TOKENS", 600)
+    estimate = features(index.entry("w1/VERB", 0))["with an object"]
+    assert estimate[:2] == exact[:2] and 0 < abs(estimate[2] - exact[2]) < 0.03
 
 
 def test_words_are_written_as_people_write_them(write, new_index):
