@@ -46,7 +46,10 @@ def particle_hits(verbs: Sequence[list[int]], scope: str, first_line: int) -> st
         FROM (
             SELECT *, position + if(lemma_id = 0, canonical_head, 0) AS own_position,
             if(lemma_id = 0, head_lemma_id, lemma_id) AS verb
-            FROM dv_words JOIN dv_links USING (link_id) WHERE {scope} AND {among("verb", every)}
+            FROM (
+                FROM dv_words WHERE {among("lemma_id", every)} AND {scope}
+                UNION ALL FROM dv_words WHERE lemma_id = 0 AND {among("head_lemma_id", every)} AND {scope}
+            ) JOIN dv_links USING (link_id)
         ) JOIN ({lines}) AS lines(line, verb) USING (verb)
         GROUP BY line, sentence_id, document_id, own_position"""
 
