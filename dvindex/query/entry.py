@@ -20,7 +20,7 @@ from dvindex.store.usage import grouping_keys, held, own_forms, own_spread, phra
 from dvindex.store.vocabulary import corpus_tokens
 from dvindex.store.wordings import Wording, collocation_hits, particle_hits, sentence_scores, wordings
 
-_HEADINGS, _KEYS, _PHRASAL_VERBS = 10, 2, 15
+_HEADINGS, _PHRASAL_VERBS = 12, 15
 _AS_WORDED = 0.2  # what an example's score gains by showing the commonest wording
 _WEAKEST = 3.5  # in merit, below the entry's tenth best line
 
@@ -95,7 +95,7 @@ def corpus_entry(corpus: Corpus, entry: Entry, n: int, keys: Sequence[str]) -> D
         forms = [FormRow(form=form, frequency=times, share=times / tokens) for form, times in own_forms(connection)]
         spread = [
             row
-            for key in keys or grouping_keys(connection)[:_KEYS]
+            for key in keys or grouping_keys(connection)
             for row in _spread(connection, key, corpus.scope, per_million)
         ]
         grammar = word_grammar(node, in_memory, tag, tokens)

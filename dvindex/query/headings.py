@@ -75,6 +75,11 @@ def is_grammatical(heading: str) -> bool:
     return heading in _GRAMMATICAL
 
 
+def weight_of(heading: str) -> int:
+    """How much an edge tells about a word: most in a core relation, less with a preposition, and least in a clause."""
+    return 4 if is_phrase(heading) else 8 if any(heading in leading for leading in _LEADING.values()) else 1
+
+
 def place_of(heading: str, pos: str | None) -> int:
     """The leading relations in their order, then the others, then mere grammar. Ties are for the size to break."""
     leading = _LEADING.get(pos or "", ())

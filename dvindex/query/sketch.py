@@ -8,7 +8,7 @@ from dvindex.core.errors import DvindexError, notes, parameter
 from dvindex.core.lookup import noise_floor
 from dvindex.core.text import CONTENT_TAGS, Word
 from dvindex.query.corpus import Corpus
-from dvindex.query.headings import headings_for, is_grammatical, is_phrase, place_of
+from dvindex.query.headings import headings_for, is_grammatical, place_of, weight_of
 from dvindex.store.collocations import Heading, Line, Node, Ranking, sketch_lines
 
 _LEAST_SHARE = 0.005  # of a word's edges, for a relation to be in its summary
@@ -124,6 +124,5 @@ def main_headings(rows: Sequence[SketchRow], most: int | None) -> set[str]:
     with_content = {row["relation"] for row in rows if row["pos"] in CONTENT_TAGS}
     telling = [heading for heading in sizes if heading in with_content and not is_grammatical(heading)] or list(sizes)
     least = _LEAST_SHARE * sum(sizes[heading] for heading in telling)
-    # A word has few core relations and many prepositions, which must not push them out.
-    telling.sort(key=lambda heading: -sizes[heading] / (2 if is_phrase(heading) else 1))
+    telling.sort(key=lambda heading: -sizes[heading] * weight_of(heading))
     return {heading for heading in telling[:most] if sizes[heading] >= least}

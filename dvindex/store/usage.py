@@ -43,14 +43,15 @@ def own_forms(connection: Connection) -> list[tuple[str, int]]:
 
 
 def grouping_keys(connection: Connection) -> list[str]:
-    """The keys that sort most documents into a few groups, those with the fewest values first."""
+    """`genre`, or else two keys that sort most documents into a few groups."""
     query = f"""
         SELECT lower(key) AS name FROM (SELECT unnest(map_entries(meta), recursive := true) FROM documents)
         GROUP BY name HAVING count(DISTINCT value) > 1 AND (
             name = 'genre'
             OR count(DISTINCT value) <= {_MOST_VALUES} AND 2 * count(*) >= (SELECT count(*) FROM dv_documents)
-        ) ORDER BY name <> 'genre', count(DISTINCT value), name"""
-    return [name for (name,) in connection.execute(query).fetchall()]
+        ) ORDER BY count(DISTINCT value), name"""
+    keys = [name for (name,) in connection.execute(query).fetchall()]
+    return ["genre"] if "genre" in keys else keys[:2]
 
 
 def own_spread(connection: Connection, column: str, values: str, scope: str) -> list[tuple[str, int, int, int]]:

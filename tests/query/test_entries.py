@@ -83,6 +83,13 @@ def test_the_figures_are_those_of_plain_sql(write, new_index, genres):
         assert len(hits) == line["frequency"] and line["example"] in [hit["text"] for hit in hits]
 
 
+def test_the_spread_takes_any_key_and_lists_groups_without_the_word(write, new_index):
+    parts = ("# newdoc id = a", "# decade = 1990", MAKE, "# newdoc id = b", "# decade = 2000", MADE_UP)
+    index = new_index(write("a.conllu", conllu(*parts)))
+    for by, expected in ((None, [("1990", 2), ("2000", 0)]), ("document", [("a", 2), ("b", 0)])):
+        assert [(row["value"], row["relative"]) for row in index.entry("decision", by=by)["spread"]] == expected
+
+
 def test_a_large_class_is_judged_by_a_sample(write, new_index, monkeypatch):
     index = new_index(write("a.conllu", random_corpus(6, 3000)))
     exact = features(index.entry("w1/VERB", 0))["with an object"]
