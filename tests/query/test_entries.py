@@ -58,6 +58,7 @@ def test_a_verb_by_hand(small):
     assert small.entry("make", where="genre=news")["phrasal_verbs"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("genres", ["news,fiction", "news"])
 def test_the_figures_are_those_of_plain_sql(write, new_index, genres):
     index = new_index(write("a.conllu", random_corpus(4, 300, vocabulary=5)))
