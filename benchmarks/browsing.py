@@ -10,6 +10,27 @@ from bench import DVINDEX, median, report, timed
 import dvindex
 
 WORDS = {"be/AUX": None, "be/VERB": "there", "bank/NOUN": "river", "lorry/NOUN": "a", "time/NOUN": "the"}
+TREE = "pattern { V [lemma=carry]; V -[nsubj]-> S; V -[obj]-> O }"
+FICTION = {"where": "genre=fiction"}
+OTHER_PAGES = {
+    "the overview": {"whole": ("", {}), "fiction": ("", FICTION), "genres": ("metadata", {"key": "genre"})},
+    "completions": {prefix: ("complete", {"prefix": prefix}) for prefix in ("b", "wen", "café")},
+    "a longer list": {
+        "relation": ("sketch", {"word": "time/NOUN", "relation": "modified by"}),
+        "contexts": ("vector", {"word": "time/NOUN"}),
+    },
+    "a search": {
+        "phrase": ("search", {"pattern": "take place"}),
+        "tree": ("search", {"pattern": TREE, "graph": "canonical"}),
+    },
+    "a frequency table": {
+        "by genre": ("frequency", {"pattern": "take place", "by": "genre"}),
+        "by lemma": ("frequency", {"pattern": TREE, "graph": "canonical", "by": "O.lemma"}),
+        "word list": ("frequency", {}),
+    },
+    "keywords": {kind: ("keywords", FICTION | {"of": kind}) for kind in ("words", "terms", "collocations")},
+    "trends": {"by year": ("trends", {"by": "year", "period": "decade"})},
+}
 
 
 def pages(bench):
@@ -27,7 +48,7 @@ def pages(bench):
                 "a word page": ({word: seconds("word", word=word) for word in WORDS}, 0.2),
                 "a page of examples": (
                     {
-                        word: max(seconds("examples", word=word, offset=each) for each in (0, last[word]))
+                        word: max(seconds("examples", word=word, offset=offset) for offset in (0, last[word]))
                         for word in WORDS
                     },
                     0.2,
@@ -41,8 +62,10 @@ def pages(bench):
                     0.4,
                 ),
             }
+            for job, views in OTHER_PAGES.items():
+                jobs[job] = {name: seconds(page, **query) for name, (page, query) in views.items()}, 0.3
         finally:
             server.terminate()
     for job, (times, limit) in jobs.items():
         worst = max(times, key=times.get)
-        report(f"explorer: {job}, slowest word (`{worst}`)", times[worst], limit, "limit", at_most=1)
+        report(f"explorer: {job}, slowest (`{worst}`)", times[worst], limit, "limit", at_most=1)

@@ -14,6 +14,7 @@ from dvindex.core.files import StrPath
 from dvindex.core.measures import sketch_measures
 from dvindex.store.connections import records
 from dvindex.store.database import Database
+from dvindex.store.sizes import Size, subcorpus_sizes
 from dvindex.store.sources import Totals, has_scheme, totals
 from dvindex.store.subcorpus import conditions, metadata_keys
 from dvindex.store.transaction import Transaction
@@ -164,6 +165,11 @@ class Index:
                 "sources": sources, "metadata": metadata_keys(connection), "spaces": self.spaces(),
             }  # fmt: skip
 
+    def sizes(self, by: str | None = None, *, where: Where = None) -> list[Size]:
+        """The `documents`, `sentences` and `tokens` of a subcorpus, or of each `value` of a metadata key in it."""
+        with self.database.reading() as connection:
+            return subcorpus_sizes(connection, conditions(where), by)
+
     def sql(self, query: str, parameters: Sequence[object] | Mapping[str, object] | None = None) -> pa.Table:
         """A read-only query."""
         with self.database.reading() as connection:
@@ -257,11 +263,10 @@ class Index:
             return corpus.rows(dict.fromkeys([meant, *others]))
 
     def complete(self, prefix: str, n: int = 10, *, where: Where = None) -> list[WordRow]:
-        """The most frequent words that begin so, as `lookup` gives them."""
+        """The most frequent words that begin so, whatever their marks, or that have a `form` which does."""
         check_count(n)
         with self._sessions.open() as session:
-            corpus = Corpus.of(session, conditions(where))
-            return corpus.rows(corpus.commonest(n, prefix))
+            return Corpus.of(session, conditions(where)).completions(n, prefix)
 
     def sketch(
         self,

@@ -8,6 +8,7 @@ import shlex
 import sys
 from collections.abc import Callable, Collection, Sequence
 from types import ModuleType
+from typing import Self
 from unicodedata import combining, east_asian_width
 
 # Unicode keeps these three code points out of all text, for marks such as ours.
@@ -57,6 +58,14 @@ notes.addFilter(_word_note)
 
 class DvindexError(Exception):
     """A refusal or failure whose message says what, where and what to do."""
+
+    wrong = ""
+    choices: Sequence[str] = ()
+
+    def offering(self, wrong: object, choices: Collection[str]) -> Self:
+        """Record the values that the message lists in place of a wrong one, so that a page can link to them."""
+        self.wrong, self.choices = str(wrong), list(choices)
+        return self
 
     @property
     def message(self) -> str:
@@ -145,7 +154,7 @@ class UnknownWordError(DvindexError, KeyError):
 
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:
     if value not in choices:
-        raise UsageError(f"Unknown {option} {value!r}. Choose from: {', '.join(choices)}.")
+        raise UsageError(f"Unknown {option} {value!r}. Choose from: {', '.join(choices)}.").offering(value, choices)
 
 
 def check_count(n: int | None) -> None:

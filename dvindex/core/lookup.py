@@ -157,14 +157,8 @@ class Lookup(ABC):
     def choose(self, *typed: str, pos: str | None = None, quiet: bool = False) -> list[Entry]:
         """One word for each typed one. Two are taken in a part of speech that they share, if there is one."""
         found = [self.readings(text, pos) for text in typed]
-        chosen = [readings.candidates[0] for readings in found]
-        if len(found) == 2 and chosen[0].word.pos != chosen[1].word.pos:
-            common = (
-                [entry for entry in readings.candidates if entry.weight >= _LEAST_SHARE * best.weight]
-                for readings, best in zip(found, chosen, strict=True)
-            )
-            pairs = [[a, b] for a, b in product(*common) if a.word.pos == b.word.pos]
-            chosen = max(pairs, key=lambda pair: pair[0].weight * pair[1].weight, default=chosen)
+        candidates = [readings.candidates for readings in found]
+        chosen = matching_pair(*candidates) if len(found) == 2 else [entries[0] for entries in candidates]
         for text, entry, readings in () if quiet else zip(typed, chosen, found, strict=True):
             if readings.how and entry.word != normalise(Word.parse(text), self.keep_case):
                 notes.info(f"Taking {text!r} {readings.how} {entry.word.label}.")
@@ -177,6 +171,16 @@ class Lookup(ABC):
             return [entry.word.label for entry in others]
         frequent = {str(entry.word) for entry in self.commonest(40_000)}
         return difflib.get_close_matches(normalise(word)[:100], frequent, n=5, cutoff=0.65)
+
+
+def matching_pair(first: Sequence[Entry], second: Sequence[Entry]) -> list[Entry]:
+    """The likeliest reading of each word, or two that share a part of speech if neither is a stray."""
+    likeliest = [first[0], second[0]]
+    if first[0].word.pos == second[0].word.pos:
+        return likeliest
+    common = ([entry for entry in own if entry.weight >= _LEAST_SHARE * own[0].weight] for own in (first, second))
+    pairs = [[a, b] for a, b in product(*common) if a.word.pos == b.word.pos]
+    return max(pairs, key=lambda pair: pair[0].weight * pair[1].weight, default=likeliest)
 
 
 def _ranked(entries: list[Entry]) -> list[Entry]:

@@ -1,6 +1,6 @@
 """Hits as sentences that a person can read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, TypedDict
 
@@ -30,6 +30,11 @@ class Page(list[Example]):
 
     total: int | None = None
 
+    def __init__(self, hits: Iterable[Example] = ()) -> None:
+        super().__init__(hits)
+        # Those of the marks that are a match's own particles, by its sentence and position.
+        self.particles: dict[tuple[int, int], list[tuple[int, int]]] = {}
+
 
 class SentenceGraph(TypedDict):
     """The lists hold rows of the views with those names."""
@@ -40,6 +45,7 @@ class SentenceGraph(TypedDict):
     source: str
     document: str
     meta: dict[str, str]
+    spans: list[tuple[int, int]]  # where each token starts and ends in the text
     tokens: list[dict[str, Any]]
     edges: list[dict[str, Any]]
     canonical_edges: list[dict[str, Any]]
@@ -102,6 +108,9 @@ def concordance(connection: Connection, hits: Sequence[Hit], total: int | None, 
         text, spans = sentence.text, word_spans(sentence)
         particles = [particle for particle, verb in sentence.particles if with_particles and verb in hit.positions]
         start, end = spans[hit.positions[0] - 1]
+        page.particles[hit.sentence_id, hit.positions[0]] = [
+            spans[particle - 1] for particle, verb in sentence.particles if verb == hit.positions[0]
+        ]
         marks = sorted({spans[position - 1] for position in (*hit.positions, *particles)})
         page.append(
             Example(
@@ -127,4 +136,6 @@ def sentence_graph(connection: Connection, sentence_id: int) -> SentenceGraph:
         view: records(connection, f"FROM {view} {wanted} ORDER BY dependent, head")
         for view in ("edges", "canonical_edges")
     }
-    return found[0] | {"tokens": records(connection, f"FROM tokens {wanted} ORDER BY position")} | edges
+    spans = word_spans(sentences_by_id(connection, [sentence_id])[sentence_id])
+    tokens = records(connection, f"FROM tokens {wanted} ORDER BY position")
+    return found[0] | {"spans": spans, "tokens": tokens} | edges

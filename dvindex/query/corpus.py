@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from dvindex.core.errors import UnknownWordError
 from dvindex.core.lookup import Entry, Lookup, Readings
@@ -19,6 +19,7 @@ class WordRow(TypedDict):
     pos: str | None
     tokens: int
     per_million: float
+    form: NotRequired[str]  # of a completion whose lemma begins otherwise
 
 
 def _entries(rows: Iterable[tuple[str, str, int]]) -> list[Entry]:
@@ -53,8 +54,18 @@ class Corpus(Lookup):
     def marked_like(self, spelling: str) -> Iterable[str]:
         return (word for word, _, _ in self.vocabulary.alike(spelling))
 
-    def commonest(self, n: int, prefix: str = "") -> list[Entry]:
-        return _entries(self.vocabulary.commonest(n, normalise(prefix)))
+    def commonest(self, n: int) -> list[Entry]:
+        return _entries(self.vocabulary.commonest(n))
+
+    def completions(self, n: int, prefix: str) -> list[WordRow]:
+        if not prefix:
+            return self.rows(self.commonest(n))
+        found = self.vocabulary.completions(n, normalise(prefix))
+        rows = self.rows(_entries(row[:3] for row in found))
+        for row, (*_, form) in zip(rows, found, strict=True):
+            if form:
+                row["form"] = form
+        return rows
 
     def lemmas_of(self, form: str) -> Iterable[tuple[Word, float]]:
         return [(Word(lemma, pos), share) for lemma, pos, share in self.vocabulary.lemmas_of(form)]

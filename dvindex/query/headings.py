@@ -106,5 +106,5 @@ def headings_for(corpus: Corpus, word: Word, relation: str | None) -> list[Headi
         node = Node.of(corpus.vocabulary, word, corpus.scope)
         lines = sketch_lines([node], headings, Ranking("frequency", 1, 1, 1))
         own = [line.heading for line in sorted(lines, key=lambda line: -line.heading_frequency)]
-        raise DvindexError(f"Unknown relation {relation!r}. This word has: {some(own)}.")
+        raise DvindexError(f"Unknown relation {relation!r}. This word has: {some(own)}.").offering(relation, own)
     return [heading._replace(wanted=is_wanted) for heading, is_wanted in zip(headings, wanted, strict=True)]

@@ -213,7 +213,8 @@ def _settle(connection: Connection, condition: _Condition, on_sentences: bool) -
         query = f"""{known} SELECT value FROM known WHERE value IS NOT NULL
             ORDER BY jaro_winkler_similarity(lower(value), lower($typed)) DESC, value LIMIT 5"""
         nearest = [row[0] for row in connection.execute(query, {"typed": unknown[0]}).fetchall()]
-        raise DvindexError(f"No sentence has the {key} {unknown[0]!r}. The nearest values are: {'; '.join(nearest)}.")
+        message = f"No sentence has the {key} {unknown[0]!r}. The nearest values are: {'; '.join(nearest)}."
+        raise DvindexError(message).offering(unknown[0], nearest)
     return condition
 
 
@@ -221,5 +222,6 @@ def _described(connection: Connection, key: str) -> dict[str, Any]:
     """The key's row of `metadata_keys`. An unknown key is refused."""
     known = {str(row["key"]).lower(): row for row in metadata_keys(connection)}
     if key not in known:
-        raise DvindexError(f"No document or sentence has the metadata key {key!r}. The keys are: {some(known)}.")
+        message = f"No document or sentence has the metadata key {key!r}. The keys are: {some(known)}."
+        raise DvindexError(message).offering(key, known)
     return known[key]

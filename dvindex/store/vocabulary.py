@@ -10,6 +10,7 @@ type Entry = tuple[str, str, int]  # word, part of speech, tokens
 
 # `loosen` in SQL, or looser.
 _LOOSE = "strip_accents(translate(replace(lower({}), 'ß', 'ss'), 'ıς’#|\u0640\u00ad', 'iσ' || chr(39)))"
+_IS_MARKED = "regexp_matches(word, '[^ -~]|[#|A-Z]')"
 
 
 def inflected_forms(forms: str, lemmas: str = "true") -> str:
@@ -88,10 +89,30 @@ class Vocabulary:
     def commonest(self, n: int, prefix: str = "") -> list[Entry]:
         return self._entries(f"starts_with(word, {quoted(prefix)})", min(n, 2**31))
 
+    def completions(self, n: int, prefix: str) -> list[tuple[str, str, int, str | None]]:
+        """The words that begin so, whatever their marks, and those with a form that does, each with that form."""
+        typed, loose = quoted(prefix), _LOOSE.format(quoted(prefix))
+        begins = f"""starts_with(word, {typed}) OR starts_with(word, {loose})
+            OR CASE WHEN {_IS_MARKED} THEN starts_with({_LOOSE.format("word")}, {loose}) ELSE false END"""
+        # Nobody who has typed *a* is looking for *be*, as in *are*.
+        is_form = f"spelling = {typed}" if len(prefix) < 3 else f"starts_with(spelling, {typed})"
+        query = f"""
+            WITH forms AS (
+                SELECT lower(lemma) AS word, pos, arg_max(spelling, share) AS form, sum(share) AS share
+                FROM ({inflected_forms(f"{is_form} AND NOT ({begins})", "NOT contains(word, ' ')")}) GROUP BY ALL
+            ), words AS (
+                SELECT word, pos, sum(tokens) AS tokens FROM {self.sums} {self.names}
+                WHERE {begins} OR word IN (SELECT word FROM forms) GROUP BY ALL HAVING sum(tokens) > 0
+            )
+            SELECT word, pos, tokens, form FROM words LEFT JOIN forms USING (word, pos) WHERE {begins} OR share > 0
+            ORDER BY {typed} <> {loose} AND starts_with(coalesce(form, word), {typed}) DESC,
+                tokens * coalesce(share, 1) DESC, word, pos
+            LIMIT {min(n, 2**31)}"""
+        return self.connection.execute(query).fetchall()
+
     def alike(self, word: str) -> list[Entry]:
         """At least the words with marks or capitals that `loosen` makes equal to this one."""
-        is_marked = "regexp_matches(word, '[^ -~]|[#|A-Z]')"
-        return self._entries(f"{is_marked} AND {_LOOSE.format('word')} = {_LOOSE.format(quoted(word))}")
+        return self._entries(f"{_IS_MARKED} AND {_LOOSE.format('word')} = {_LOOSE.format(quoted(word))}")
 
     def with_paths(self, word: str) -> list[Entry]:
         """For a counting: the word in those parts of speech in which it has a row."""

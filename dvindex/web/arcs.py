@@ -71,7 +71,7 @@ def _centres(tokens: list[Row], edges: list[Row]) -> tuple[list[float], int]:
     for edge in edges:
         left, right = _ends(edge)
         gaps[right - 1] += max(text_width(_label(edge), _SMALL_FONT) + 26 - sum(gaps[left:right]), 0)
-    centres = [_MARGIN + each for each in accumulate(gaps)]
+    centres = [_MARGIN + distance for distance in accumulate(gaps)]
     return centres, round(centres[-1] + widths[-1] / 2 + _MARGIN)
 
 

@@ -1,19 +1,19 @@
 """The SQL console. A query runs in a process of its own, since only killing that is sure to stop it."""
 
 import json
-import subprocess
 import sys
 import threading
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from typing import Any, NamedTuple
 
-from dvindex.api.index import Index
 from dvindex.core.errors import DvindexError
 from dvindex.web.visit import Row, Visit
 
 SECONDS = 8.0
 SHOWN_ROWS = 1_000
 DOWNLOADED_ROWS = 100_000
+_LONGEST_QUERY = 100_000  # characters, which fit in any browser's URL
 _WORKER = Path(__file__).with_name("console_worker.py")
 _workers = threading.Semaphore(2)  # each may take gigabytes
 
@@ -51,7 +51,7 @@ LIMIT 50""",
     "Views and their columns": """\
 SELECT table_name AS view, string_agg(column_name, ', ' ORDER BY ordinal_position) AS columns
 FROM information_schema.columns
-WHERE NOT starts_with(table_name, 'dv_')
+WHERE split_part(table_name, '_', 1) <> 'dv'
 GROUP BY view
 ORDER BY view""",
 }
@@ -63,39 +63,43 @@ class Result(NamedTuple):
     is_cut: bool
 
 
-def run_query(index: Index, query: str, most_rows: int) -> Result:
+def _ask_worker(visit: Visit, job: Row) -> bytes:
+    # -P keeps this folder's modules from shadowing the standard library's.
+    command = [sys.executable, "-P", str(_WORKER)]
+    with Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as worker, visit.departure.calling(worker.kill):
+        try:
+            output, _ = worker.communicate(json.dumps(job).encode(), SECONDS)
+        except TimeoutExpired:
+            worker.kill()
+            raise DvindexError(
+                f"The query was stopped after {SECONDS:g} seconds. `dvindex sql` has no time limit."
+            ) from None
+    if worker.returncode:
+        raise DvindexError("The query ended without an answer, most likely for lack of memory.")
+    return output
+
+
+def run_query(visit: Visit, most_rows: int) -> Result:
     """Call it while reading the index, so that no writer can come between."""
-    job = {"path": str(index.path), "query": query, "most_rows": most_rows, "seconds": SECONDS}
-    if not _workers.acquire(blocking=False):
+    query = visit.text("query") or ""
+    if len(query) > _LONGEST_QUERY:
+        raise DvindexError(f"A query may have {_LONGEST_QUERY:,} characters here. `dvindex sql` has no such limit.")
+    job = {"path": str(visit.index.path), "query": query, "most_rows": most_rows, "seconds": SECONDS}
+    if not _workers.acquire(timeout=1):  # time for one that has just been abandoned to end
         raise DvindexError("Two queries are running already. Try again when one has finished.")
     try:
-        # -P keeps this folder's modules from shadowing the standard library's.
-        done = subprocess.run(
-            [sys.executable, "-P", _WORKER],
-            input=json.dumps(job).encode(),
-            capture_output=True,
-            timeout=SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        raise DvindexError(
-            f"The query was stopped after {SECONDS:g} seconds. `dvindex sql` has no time limit."
-        ) from None
+        output = _ask_worker(visit, job)
     finally:
         _workers.release()
-    if done.returncode:
-        raise DvindexError("The query ended without an answer, most likely for lack of memory.")
-    answer = json.loads(done.stdout.splitlines()[-1])  # SQL can make DuckDB log to standard output
+    answer = json.loads(output.splitlines()[-1])  # SQL can make DuckDB log to standard output
     if "error" in answer:
         raise DvindexError(answer["error"])
     return Result(**answer)
 
 
+def console_form(_: Visit) -> Row:
+    return {"samples": SAMPLES, "seconds": SECONDS, "most_rows": SHOWN_ROWS, "longest": _LONGEST_QUERY}
+
+
 def console_page(visit: Visit) -> Row:
-    query = (visit.text("query") or "").strip()
-    page: Row = {"query": query, "samples": SAMPLES, "seconds": SECONDS, "most_rows": SHOWN_ROWS}
-    if query:
-        try:
-            page["result"] = run_query(visit.index, query, SHOWN_ROWS)
-        except DvindexError as error:
-            page["failure"] = str(error)
-    return page
+    return {"result": run_query(visit, SHOWN_ROWS)} if visit.texts("query") else {}

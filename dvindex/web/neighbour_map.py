@@ -16,6 +16,7 @@ _FONT, _LINE = 13, 20
 
 class Label(NamedTuple):
     word: Word
+    text: str
     x: int
     y: int
 
@@ -46,15 +47,16 @@ def _plane(distances: Array) -> Array:
 
 def _without_overlap(words: list[Word], points: Array) -> list[Label]:
     """Each label in turn takes the free place nearest to its point."""
-    xs, ys = (each.ravel() for each in np.meshgrid(np.arange(0, WIDTH, 4), np.arange(12, HEIGHT - 8, 4)))
+    xs, ys = (axis.ravel() for axis in np.meshgrid(np.arange(0, WIDTH, 4), np.arange(12, HEIGHT - 8, 4)))
     placed: list[tuple[Label, float]] = []
     for word, (x, y) in zip(words, points * (WIDTH - 60, HEIGHT - 24) + (30, 12), strict=True):
-        half = min(text_width(word, _FONT) / 2 + 5, WIDTH / 2)
+        text = word.label if words.count(word) > 1 else word  # a word equals its spelling
+        half = min(text_width(text, _FONT) / 2 + 5, WIDTH / 2)
         clashes = ((xs < half) | (xs > WIDTH - half)).astype(int)
         for other, other_half in placed:
             clashes += (abs(xs - other.x) < half + other_half) & (abs(ys - other.y) < _LINE)
         best = np.argmin(np.hypot(xs - x, ys - y) + clashes * 1e4)
-        placed.append((Label(word, int(xs[best]), int(ys[best])), half))
+        placed.append((Label(word, text, int(xs[best]), int(ys[best])), half))
     return [label for label, _ in placed]
 
 

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import PurePath
 from typing import Any
 
@@ -9,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from rich.cells import cell_len
 
 from dvindex.core.text import Word
-from dvindex.web.visit import Visit
+from dvindex.web.visit import MOST_ROWS, Visit
 
 
 def direction(text: str) -> str:
@@ -30,6 +31,10 @@ def _count(value: float) -> str:
     return f"{value:,.2f}".rstrip("0").removesuffix(".")
 
 
+def _repeated(spellings: Iterable[str]) -> set[str]:
+    return {spelling for spelling, times in Counter(spellings).items() if times > 1}
+
+
 _environment = Environment(
     loader=PackageLoader("dvindex.web"),
     autoescape=True,
@@ -38,15 +43,16 @@ _environment = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_environment.globals["Word"] = Word
+_environment.globals |= {"Word": Word, "MOST_ROWS": MOST_ROWS}
 _environment.filters |= {
     "number": _count,
     "fixed": lambda value, digits: "" if value is None else f"{value:,.{digits}f}",
     "direction": direction,
     "file_name": lambda path: PurePath(path).name,
+    "repeated": _repeated,
     "heading": lambda relation: relation.replace("...", "…"),
 }
 
 
 def render(template: str, visit: Visit, **content: Any) -> str:
-    return _environment.get_template(template).render(visit=visit, info=visit.site.last_info, **content)
+    return _environment.get_template(template).render(visit=visit, info=visit.site.info, **content)

@@ -6,14 +6,18 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import uvicorn
+from starlette.datastructures import QueryParams
 
 from dvindex.api.index import Index
-from dvindex.core.errors import DvindexError, notes
+from dvindex.core.errors import DvindexError, notes, parameter
 from dvindex.core.text import Word
 from dvindex.web.app import create_app
-from dvindex.web.visit import Site, collected_notes
+from dvindex.web.corpus import overview_page
+from dvindex.web.messages import collected_notes
+from dvindex.web.visit import Site, Visit
 
 _LOOPBACK = "127.0.0.1"
+_LONGEST_REQUEST = 4 << 20  # bytes. A query travels in the URL, and browsers send none that is longer.
 
 
 def listen(port: int) -> socket.socket:
@@ -22,7 +26,8 @@ def listen(port: int) -> socket.socket:
     except OSError as error:
         cause = "another program is using it" if error.errno == errno.EADDRINUSE else error.strerror
         raise DvindexError(
-            f"Cannot listen on port {port}: {cause}. Give another --port, or --port 0 for any free one."
+            f"Cannot listen on port {port}: {cause}. "
+            f"Give another {parameter('port')}, or {parameter('port', 0)} for any free one."
         ) from error
     # Connections inherit this. Without it a page's body waits for the acknowledgement of its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -34,7 +39,10 @@ def warm(site: Site) -> None:
     index = site.index
     # The pages themselves explain an empty index or space.
     with collected_notes(), suppress(DvindexError), index.database.reading():
-        space = index.space(site.usual_space())
+        site.refresh()
+        visit = Visit(site, "/", QueryParams())
+        overview_page(visit)
+        space = visit.space
         for row in index.complete("", 1000)[-1:]:
             index.sketch(Word(row["word"], row["pos"]))
             index.examples(Word(row["word"], row["pos"]))
@@ -52,7 +60,13 @@ def run(index: Index, port: int, announce: Callable[[str], None]) -> None:
     with listen(port) as listener:
         notes.info("Preparing the index for quick answers.")
         warm(app.state.site)
-        config = uvicorn.Config(app, log_level="warning", proxy_headers=False, timeout_graceful_shutdown=1)
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            proxy_headers=False,
+            timeout_graceful_shutdown=1,
+            h11_max_incomplete_event_size=_LONGEST_REQUEST,
+        )
         with suppress(KeyboardInterrupt):  # the usual way to stop, and no failure
             announce(f"http://{_LOOPBACK}:{listener.getsockname()[1]}/")
             uvicorn.Server(config).run([listener])

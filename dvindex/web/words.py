@@ -1,21 +1,22 @@
 """The pages about words: sketches, neighbours, contexts, and two words side by side."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import groupby, product
+from itertools import groupby
 
 from dvindex.core.errors import DvindexError, UnknownWordError
+from dvindex.core.lookup import Entry, matching_pair
 from dvindex.core.measures import MEASURES, sketch_measures
 from dvindex.core.text import Word
 from dvindex.query.sketch import SketchRow, main_headings, noise_floor
+from dvindex.web.messages import collected_notes, in_words
 from dvindex.web.neighbour_map import neighbour_map
-from dvindex.web.visit import Row, Rows, Visit
+from dvindex.web.visit import MOST_ROWS, Row, Rows, Visit
 
-MOST_ROWS = 5_000
 _MAIN_HEADINGS = 12
 _MAPPED = 20
-_MEASURES = list(dict.fromkeys(["log-dice", *(name for name in sketch_measures() if MEASURES[name].in_menu)]))
+MENU_MEASURES = list(dict.fromkeys(["log-dice", *(name for name in sketch_measures() if MEASURES[name].in_menu)]))
 
 
 @dataclass
@@ -41,24 +42,33 @@ def _headings(rows: list[SketchRow], most: int | None = None) -> Row:
 
 
 def entries(visit: Visit, parameter: str = "word") -> Rows:
-    """The corpus word that was typed, then its other parts of speech."""
-    rows = visit.index.lookup(visit.word(parameter), where=visit.where)
-    return [{**row, "word": Word(row["word"], row["pos"])} for row in rows]
+    """The corpus word that was typed, then whatever else its spelling may stand for."""
+    typed = visit.word(parameter)
+    if typed not in visit.found_words:
+        rows = visit.index.lookup(typed, where=visit.where)
+        if (word := Word.parse(typed)).pos:
+            with collected_notes(), suppress(UnknownWordError):
+                meant, *others = visit.index.lookup(str(word), where=visit.where)
+                # *saw* may be the verb *see*, but not the noun.
+                rows += [meant, *(row for row in others if row["word"] != meant["word"])]
+        distinct = {(row["word"], row["pos"]): {**row, "word": Word(row["word"], row["pos"])} for row in rows}
+        visit.found_words[typed] = list(distinct.values())
+    return visit.found_words[typed]
 
 
-def _pair(visit: Visit) -> tuple[Rows, Rows]:
+def _pair(visit: Visit) -> list[Rows]:
     """As `entries`, with a shared part of speech first for words that were typed without one."""
-    first, second = entries(visit), entries(visit, "versus")
-    choices = [
-        own[:1] if Word.parse(visit.word(parameter)).pos else own
-        for parameter, own in (("word", first), ("versus", second))
-    ]
-    a, b = max(
-        ((a, b) for a, b in product(*choices) if a["pos"] == b["pos"]),
-        key=lambda pair: (pair[0]["pos"] != "PROPN", pair[0]["tokens"] * pair[1]["tokens"]),
-        default=(first[0], second[0]),
+    both = {parameter: entries(visit, parameter) for parameter in ("word", "versus")}
+    candidates = (
+        [Entry(row["word"], row["tokens"]) for row in rows if row["word"] == rows[0]["word"]][
+            : 1 if Word.parse(visit.word(parameter)).pos else None
+        ]
+        for parameter, rows in both.items()
     )
-    return sorted(first, key=lambda row: row is not a), sorted(second, key=lambda row: row is not b)
+    return [
+        sorted(rows, key=lambda row: row["word"].label != chosen.word.label)
+        for rows, chosen in zip(both.values(), matching_pair(*candidates), strict=True)
+    ]
 
 
 def _corpus_words(visit: Visit) -> list[Word]:
@@ -68,7 +78,7 @@ def _corpus_words(visit: Visit) -> list[Word]:
 def _space_words(visit: Visit) -> list[Word]:
     """The space's rows for the words shown. A space of forms has rows that are no lemmas."""
     space = visit.space
-    if any(row["space"] == space.name and row["targets"] == "form" for row in visit.site.info()["spaces"]):
+    if any(row["space"] == space.name and row["targets"] == "form" for row in visit.site.info["spaces"]):
         return space.lookup(*(visit.word(name) for name in ("word", "versus") if visit.text(name)))
     return space.lookup(*_corpus_words(visit))
 
@@ -79,7 +89,7 @@ def _if_the_space_can(page: Row) -> Iterator[None]:
     try:
         yield
     except DvindexError as error:
-        page["space_problem"] = error.cause if isinstance(error, UnknownWordError) else str(error)
+        page["space_problem"] = in_words(error.cause if isinstance(error, UnknownWordError) else error)
 
 
 def _floor(visit: Visit, tokens: int) -> int:
@@ -114,16 +124,28 @@ def why_rows(visit: Visit, n: int | None) -> Rows:
     return visit.space.compare(*_space_words(visit), why=True, n=n)
 
 
-def _vector(visit: Visit, n: int, floor: int = 1) -> Row:
-    page: Row = {"space": visit.space.name}
+def _recurring_contexts(visit: Visit, n: int, floor: int) -> Rows:
+    """The best n that reach the floor and are no numbers. For a common word, few of the very best do."""
+    if floor <= 1:
+        return context_rows(visit, n)
+    for most in (50 * n, None):
+        contexts = context_rows(visit, most)
+        kept = [row for row in contexts if row["frequency"] >= floor and any(map(str.isalpha, row["basis"]))]
+        if len(kept) >= n or len(contexts) != most:
+            break
+    return kept[:n]
+
+
+def _vector(visit: Visit, n: int, floor: int) -> Row:
+    page: Row = {"floor": floor, "n": n}
     with _if_the_space_can(page):
-        target, neighbours = _space_words(visit)[0], neighbour_rows(visit, n)
-        contexts = context_rows(visit, n if floor <= 1 else 50 * n)
-        recurring = [row for row in contexts if floor <= 1 or row["frequency"] >= floor]
+        target = _space_words(visit)[0]
+        neighbours, contexts = neighbour_rows(visit, n + 1), _recurring_contexts(visit, n + 1, floor)
         page |= {
             "target": target,
-            "neighbours": neighbours,
-            "contexts": (recurring or contexts)[:n],
+            "neighbours": neighbours[:n],
+            "contexts": contexts[:n],
+            "has_more": max(len(neighbours), len(contexts)) > n,
             "is_distance": visit.space.is_distance,
             "map": neighbour_map(visit.space, [target, *(row["word"] for row in neighbours[:_MAPPED])]),
         }
@@ -134,25 +156,27 @@ def word_page(visit: Visit) -> Row:
     own = entries(visit)
     floor = _floor(visit, own[0]["tokens"])
     sketch = _headings(sketch_rows(visit, 10, floor), _MAIN_HEADINGS)
-    return {"entries": own, "floor": floor} | sketch | _vector(visit, _MAPPED, floor)
+    return {"entries": own} | sketch | _vector(visit, _MAPPED, floor)
 
 
 def sketch_page(visit: Visit) -> Row:
-    n = visit.number("n", 100 if visit.text("relation") else 10, MOST_ROWS)
-    return {"entries": entries(visit), "n": n, "measures": _MEASURES} | _headings(sketch_rows(visit, n))
+    is_one = bool(visit.text("relation"))
+    n = visit.rows(100 if is_one else 10)
+    rows = sketch_rows(visit, MOST_ROWS + 1 if is_one else n)  # so that one relation can say how long it is
+    return {"entries": entries(visit), "n": n, "measures": MENU_MEASURES} | _headings(rows)
 
 
 def vector_page(visit: Visit) -> Row:
-    n = visit.number("n", 100, MOST_ROWS)
-    return {"entries": entries(visit), "n": n} | _vector(visit, n)
+    own = entries(visit)
+    return {"entries": own} | _vector(visit, visit.rows(100), _floor(visit, own[0]["tokens"]))
 
 
 def compare_page(visit: Visit) -> Row:
     first, second = _pair(visit)
-    n = visit.number("n", 25, MOST_ROWS)
-    page: Row = {"first": first, "second": second, "space": visit.space.name, "n": n}
+    page: Row = {"first": first, "second": second, "best": 50 if visit.text("relation") else 6}
     floor = page["floor"] = _floor(visit, min(first[0]["tokens"], second[0]["tokens"]))
-    page |= _headings(sketch_rows(visit, 50 if visit.text("relation") else 6, floor), _MAIN_HEADINGS)
+    n = visit.rows(15)
+    page |= _headings(sketch_rows(visit, page["best"], floor), _MAIN_HEADINGS)
     with _if_the_space_can(page):
         targets = _space_words(visit)
         page |= {
@@ -160,5 +184,5 @@ def compare_page(visit: Visit) -> Row:
             "score": visit.space.similarity(*targets),
             "is_distance": visit.space.is_distance,
         }
-        page["why"] = why_rows(visit, n)
+        page |= {"why": why_rows(visit, n), "shared": visit.space.shared_contexts(*targets)}
     return page

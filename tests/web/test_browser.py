@@ -1,14 +1,11 @@
 """`dvindex serve` as a process, and its pages in real Chromium."""
 
-import shutil
 import socket
-import subprocess
-import sys
 from urllib.parse import urlencode
 
 import pytest
 from corpora import conllu
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import dvindex
 
@@ -29,39 +26,6 @@ def path(tmp_path_factory):
     (folder / "odd.conllu").write_text(text, encoding="utf-8")
     dvindex.open(folder / "index.duckdb", write=True).ingest(folder / "odd.conllu")
     return folder / "index.duckdb"
-
-
-@pytest.fixture(scope="module")
-def url(path):
-    command = [sys.executable, "-m", "dvindex", "serve", path, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().strip()
-        finally:
-            server.terminate()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("needs chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
-
-
-@pytest.fixture
-def page(browser, url):
-    """No script may fail or open a dialog, and nothing may break the content security policy."""
-    faults = []
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.goto(url)
-        yield page
-    assert not faults
 
 
 def test_a_taken_port_is_explained(cli, path):
@@ -99,10 +63,10 @@ def test_by_keyboard_in_chinese(page):
 
 def test_arabic_runs_from_the_right(page, url):
     def lefts(selector):
-        return [each.bounding_box()["x"] for each in page.locator(selector).all()]
+        return [part.bounding_box()["x"] for part in page.locator(selector).all()]
 
     page.goto(f"{url}examples?word=الولد")
-    before, word, after = lefts(".concordance a > *")
+    before, word, after = lefts(".before, .concordance b, .after .far")
     assert before > word > after
     page.locator(".concordance b").click()
     expect(page.locator("#edges .form")).to_have_count(3)

@@ -50,7 +50,7 @@ def test_an_answer_is_escaped_and_downloads_inert(index):
 )
 def test_nothing_is_written_and_no_file_is_read(index, query, reason):
     def files():
-        return {each.name: each.is_file() and each.read_bytes() for each in index.path.parent.iterdir()}
+        return {path.name: path.is_file() and path.read_bytes() for path in index.path.parent.iterdir()}
 
     before = files()
     response = ask(index, query.format(path=index.path, folder=index.path.parent))

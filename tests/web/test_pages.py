@@ -56,10 +56,16 @@ def client(index):
         "/word?word=w0&where=genre%3Dnews&space=fiction",
         "/compare?word=w0&versus=w1&space=counts",
         "/shift",
+        "/word?word=w0&space=news",
+        "/metadata?key=genre",
+        "/frequency?where=genre%3Dnews",
+        "/keywords?where=genre%3Dnews",
+        "/keywords?where=genre%3Dnews&versus=genre%3Dfiction&of=collocations&min_documents=1",
+        "/frequency?pattern=pattern{V-[obj]->O}&by=V.lemma,genre",
     ],
 )
 def test_a_count_opens_so_many_sentences(client, url):
-    counts = [each for each in links(client.get(url), "^/examples") if each[1]]
+    counts = [link for link in links(client.get(url), "^/(examples|search)") if link[1][:1].isdigit()]
     for target, count in [*counts[:2], counts[len(counts) // 2], *counts[-2:]]:
         assert re.search(rf"1–\d+ of {count}\s", client.get(target).text), target
 
@@ -74,6 +80,10 @@ def test_a_count_opens_so_many_sentences(client, url):
         "/examples?word=w0&sample=5",
         "/sentence?id=3&path=1,999",
         "/shift?pos=NOUN",
+        "/metadata?key=document",
+        "/search?pattern=w0+w1",
+        "/keywords?where=genre%3Dnews",
+        "/frequency?pattern=w0&by=genre&chart=1",
     ],
 )
 def test_a_page_offers_its_tables(client, url):
@@ -87,8 +97,8 @@ def test_pages_of_examples_run_to_the_end(client, index):
     url, seen = "/examples?word=w0&n=30", []
     while url:
         page = client.get(url)
-        seen += [each for each, _ in links(page, "^/sentence")]
-        url = next((each for each, text in links(page, "^/examples") if text == "Next"), None)
+        seen += [target for target, _ in links(page, "^/sentence")]
+        url = next((target for target, text in links(page, "^/examples") if text == "Next"), None)
     hits = index.examples("w0", n=None)
     assert len(hits) > 60
     assert seen == [f"/sentence?id={hit['sentence_id']}&path={hit['positions'][0]}" for hit in hits]
@@ -118,7 +128,16 @@ def test_a_space_without_shares_still_gives_the_score(client, index):
         ("/word", 400, "Type a word"),
         ("/word?word=w1x", 404, 'href="/word?word=w1"'),
         ("/word?word=w0&where=colour%3Dred", 400, "metadata key"),
-        ("/word?word=w0&space=absent", 200, "absent"),
+        ("/word?word=w0&space=absent", 400, 'href="/word?word=w0&amp;space=news"'),
+        ("/word?word=w0&where=news", 400, "Cannot read the subcorpus “news”"),
+        ("/keywords?where=genre%3Dnews&of=all", 400, "of=terms"),
+        ("/trends?by=genre", 400, "neither a number nor a date"),
+        ("/shift?n=0", 400, "from 1 to 500"),
+        ("/shift?first=fiction", 200, "from genre=fiction to genre=news"),
+        ("/metadata?key=colour", 400, 'href="/metadata?key=genre"'),
+        ("/search?pattern=w0&graph=other", 400, "Unknown graph"),
+        ("/frequency?pattern=w0&by=colour", 400, "metadata key"),
+        ("/frequency?pattern=w0&by=genre&association=pmi", 400, "two keys in “Count by”"),
         ("/examples?word=w0&offset=-1", 400, "whole number"),
         ("/examples?word=w0&offset=99999", 200, "Past the last"),
         ("/sentence?id=99999", 400, "no sentence"),
@@ -131,6 +150,7 @@ def test_a_space_without_shares_still_gives_the_score(client, index):
 def test_a_bad_request_is_explained(client, url, status, message):
     response = client.get(url)
     assert (response.status_code, message in response.text) == (status, True)
+    assert not re.search("--[a-z]|\ufdd0", response.text)
 
 
 @pytest.mark.parametrize(
@@ -188,3 +208,16 @@ def test_a_common_word_hides_chance_pairs_until_asked(new_index, write):
     assert not links(page, "collocate=odd|context=odd")
     ((rarer, _),) = links(page, "min_frequency=1")
     assert len(links(client.get(rarer), "collocate=odd|context=odd")) == 2
+    assert not links(client.get("/vector?word=apple"), "context=odd")
+
+
+def test_a_large_cell_gives_its_total_on_its_first_page(new_index, write):
+    client = client_of(new_index(write("a.conllu", conllu(*[LORRY] * 1_100))))
+    assert "1–40 of 1,100" in client.get("/examples?word=apple&context=sweet").text
+
+
+def test_the_download_of_metadata_has_every_value_with_its_size(client, index):
+    sizes = {row["value"]: int(row["tokens"]) for row in table(client.get("/csv/metadata")) if row["key"] == "document"}
+    query = "SELECT name, sum(tokens) AS tokens FROM documents JOIN sentences USING (document_id) GROUP BY name"
+    assert len(sizes) > 12
+    assert sizes == {row["name"]: row["tokens"] for row in index.sql(query).to_pylist()}

@@ -1,4 +1,4 @@
-// Completion and shortcuts. Every page works without them.
+// Completion, shortcuts and signs of work. Every page works without them.
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -12,21 +12,32 @@ function optionFor(row, id) {
     { id, role: "option" },
     element("bdi", { className: "word" }, row.word),
     element("small", { className: "pos" }, row.pos ?? ""),
+    element("small", {}, ...(row.form ? ["as in ", element("bdi", {}, row.form)] : [])),
     element("small", { className: "quiet" }, row.tokens.toLocaleString("en")),
   );
   option.dataset.word = row.pos ? `${row.word}/${row.pos}` : row.word;
   return option;
 }
 
+// The space and the subcorpus as the page shows them, whether or not they have been applied.
+function takeScope(parameters) {
+  const picker = document.getElementById("picker");
+  const shown = picker ? new FormData(picker) : new URLSearchParams(location.search);
+  for (const name of ["space", "where"]) {
+    parameters.delete(name);
+    for (const value of shown.getAll(name)) if (value.trim()) parameters.append(name, value);
+  }
+}
+
 async function completions(prefix, signal) {
   const query = new URLSearchParams({ prefix });
-  for (const where of new URLSearchParams(location.search).getAll("where")) query.append("where", where);
+  takeScope(query);
   const response = await fetch(`/complete?${query}`, { signal });
   return response.ok ? response.json() : [];
 }
 
 function addCompletion(input) {
-  const list = element("ul", { id: `${input.name}-options`, role: "listbox", hidden: true });
+  const list = element("ul", { id: `${input.name}-options`, role: "listbox", ariaLabel: "Completions", hidden: true });
   const box = element("div", { className: "combo" });
   input.replaceWith(box);
   box.append(input, list);
@@ -91,11 +102,38 @@ function scrollToPath(tree) {
   const lit = [...tree.querySelectorAll(".token.lit")].map((token) => token.getBoundingClientRect());
   if (!lit.length) return;
   const frame = tree.getBoundingClientRect();
-  const left = Math.min(...lit.map((box) => box.left));
-  const right = Math.max(...lit.map((box) => box.right));
+  let left = Math.min(...lit.map((box) => box.left));
+  let right = Math.max(...lit.map((box) => box.right));
+  if (right - left > frame.width) ({ left, right } = tree.querySelector(".token.own").getBoundingClientRect());
   tree.scrollLeft += (left + right - frame.left - frame.right) / 2;
 }
 
+function limitLength(box) {
+  const longest = Number(box.dataset.longest);
+  const refusal = `This may have ${longest.toLocaleString("en")} characters at most.`;
+  box.addEventListener("input", () => box.setCustomValidity(box.value.length > longest ? refusal : ""));
+}
+
+function showWork() {
+  const sign = document.getElementById("working");
+  const hide = () => (sign.hidden = true);
+  document.addEventListener("submit", () => (sign.hidden = false));
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("a[href^='/']:not([href^='/csv/'], [href*='#'])");
+    if (link && !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)) sign.hidden = false;
+  });
+  sign.querySelector("button").addEventListener("click", () => (window.stop(), hide()));
+  document.addEventListener("keydown", (event) => event.key === "Escape" && (window.stop(), hide()));
+  window.addEventListener("pagehide", hide);
+}
+
+showWork();
+// A page that comes back from the browser's cache must not show choices that were made to leave it.
+window.addEventListener("pageshow", (event) => event.persisted && [...document.forms].forEach((form) => form.reset()));
+document.querySelectorAll("[data-scoped]").forEach((form) => {
+  form.addEventListener("formdata", (event) => takeScope(event.formData));
+});
+document.querySelectorAll("[data-longest]").forEach(limitLength);
 document.querySelectorAll("[data-complete]").forEach(addCompletion);
 document.querySelectorAll(".tree").forEach(scrollToPath);
 document.addEventListener("keydown", (event) => {
