@@ -91,7 +91,7 @@ def corpus_entry(corpus: Corpus, entry: Entry, n: int, keys: Sequence[str]) -> D
     per_million = 1e6 * tokens / corpus_tokens(connection, corpus.scope)
     node, headings = Node.of(corpus.vocabulary, word, corpus.scope), headings_for(corpus, word, None)
     verbs = _phrasal_verbs(corpus, word, tokens)
-    with held(node) as in_memory:
+    with held(node, [lemma_id for *_, ids in verbs for lemma_id in ids]) as in_memory:
         forms = [FormRow(form=form, frequency=times, share=times / tokens) for form, times in own_forms(connection)]
         spread = [
             row
@@ -102,7 +102,7 @@ def corpus_entry(corpus: Corpus, entry: Entry, n: int, keys: Sequence[str]) -> D
         lines = _best_lines(in_memory, word, tokens, headings, n)
         pairs = [(line["relation"], line["collocate"], line["pos"]) for line in lines]
         hits = [collocation_hits(in_memory, headings, pairs)] if lines else []
-        hits += [particle_hits([ids for *_, ids in verbs], corpus.scope, len(lines))] if verbs else []
+        hits += [particle_hits(in_memory, [ids for *_, ids in verbs], len(lines))] if verbs else []
         shown = _illustrations(connection, wordings(connection, hits))
     collocations = [
         Collocation(

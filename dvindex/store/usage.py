@@ -16,10 +16,13 @@ _MOST_VALUES = 24  # of a key whose values are worth listing unasked
 
 
 @contextmanager
-def held(node: Node) -> Iterator[Node]:
-    """The node with its edges in memory, and its rows of words in OWN_TOKENS, so that the corpus is scanned once."""
+def held(node: Node, further_ids: list[int]) -> Iterator[Node]:
+    """The node with its edges in memory, and those of further lemmas, so that the corpus is scanned once.
+
+    Meanwhile OWN_TOKENS has the node's rows of the table of words.
+    """
     connection, ids = node.vocabulary.connection, node.tokens.lemma_ids
-    wanted = f"WHERE {touches(ids)} AND {node.scope}"
+    wanted = f"WHERE {touches([*ids, *further_ids])} AND {node.scope}"
     connection.execute(f"""
         CREATE OR REPLACE TEMP TABLE dv_own_edges AS
         SELECT *, true AS is_word FROM dv_words {wanted} UNION ALL SELECT *, false FROM dv_more_edges {wanted};

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from dvindex.core.sql import chain, values
 from dvindex.store.collocations import Heading, Node, arcs
 from dvindex.store.connections import Connection
-from dvindex.store.graphs import among
 from dvindex.store.hit_order import example_scores
 from dvindex.store.hits import Hit
 
@@ -37,19 +36,15 @@ def collocation_hits(node: Node, headings: Sequence[Heading], lines: Sequence[tu
     return chain(steps, result)
 
 
-def particle_hits(verbs: Sequence[list[int]], scope: str, first_line: int) -> str:
-    """The same for phrasal verbs, each given by its lemma ids. The other end is the particle, if it stands apart."""
-    every = [lemma_id for ids in verbs for lemma_id in ids]
+def particle_hits(node: Node, verbs: Sequence[list[int]], first_line: int) -> str:
+    """The same for phrasal verbs, whose lemma ids are `held` with the node. The other end is a separate particle."""
     lines = values((first_line + number, lemma_id) for number, ids in enumerate(verbs) for lemma_id in ids)
     return f"""
         SELECT line, sentence_id, document_id, own_position, arg_min(position, lemma_id), false, NULL::INTEGER
         FROM (
             SELECT *, position + if(lemma_id = 0, canonical_head, 0) AS own_position,
             if(lemma_id = 0, head_lemma_id, lemma_id) AS verb
-            FROM (
-                FROM dv_words WHERE {among("lemma_id", every)} AND {scope}
-                UNION ALL FROM dv_words WHERE lemma_id = 0 AND {among("head_lemma_id", every)} AND {scope}
-            ) JOIN dv_links USING (link_id)
+            FROM {node.edges} JOIN dv_links USING (link_id) WHERE is_word
         ) JOIN ({lines}) AS lines(line, verb) USING (verb)
         GROUP BY line, sentence_id, document_id, own_position"""
 
@@ -62,23 +57,27 @@ def wordings(connection: Connection, hits: Sequence[str]) -> dict[int, Wording]:
     """The commonest run of words from one end of a line to the other, with what most such runs have round them."""
     if not hits:
         return {}
+    every = " UNION ALL ".join(f"FROM ({query})" for query in hits)
+    # The draw depends on the files' contents alone, so any index of them gives the same entry.
+    drawn = f"""
+        SELECT
+            line, sentence_id, document_id, own_position, other_position, phrase,
+            least(own_position, other_position) AS first,
+            greatest(own_position, other_position) AS last, last - first > {_NEAR} OR implied AS is_loose,
+            row_number() OVER (
+                PARTITION BY line
+                ORDER BY is_loose, hash(digest, sentence_id - first_sentence), own_position, other_position
+            ) AS draw
+        FROM ({every}) AS hits(line, sentence_id, document_id, own_position, other_position, implied, phrase)
+        JOIN dv_documents USING (document_id) JOIN dv_sources USING (source_id)
+        QUALIFY draw <= {_SAMPLE}"""
+    # In one query, DuckDB would look up the type of every word in the corpus before it picked these out.
+    connection.execute(f"""
+        CREATE OR REPLACE TEMP TABLE dv_drawn AS {drawn};
+        CREATE OR REPLACE TEMP TABLE dv_drawn_words AS
+        SELECT line, draw, phrase, position, type_id, link_id FROM dv_words JOIN dv_drawn USING (sentence_id)
+        WHERE position BETWEEN first - {_SEEN} AND last + {_SEEN}""")
     steps = {
-        "hits(line, sentence_id, document_id, own_position, other_position, implied, phrase)": " UNION ALL ".join(
-            f"FROM ({query})" for query in hits
-        ),
-        # The draw depends on the files' contents alone, so any index of them gives the same entry.
-        "drawn": f"""
-            SELECT
-                line, sentence_id, document_id, own_position, other_position, phrase,
-                least(own_position, other_position) AS first,
-                greatest(own_position, other_position) AS last, last - first > {_NEAR} OR implied AS is_loose,
-                row_number() OVER (
-                    PARTITION BY line
-                    ORDER BY is_loose, hash(digest, sentence_id - first_sentence), own_position, other_position
-                ) AS draw
-            FROM hits JOIN dv_documents USING (document_id) JOIN dv_sources USING (source_id)
-            QUALIFY draw <= {_SAMPLE}""",
-        "places": f"SELECT *, unnest(range(first - {_SEEN}, last + {_SEEN + 1})) AS position FROM drawn",
         "pieces": """
             SELECT
                 line, draw, position, canonical_pos,
@@ -88,8 +87,7 @@ def wordings(connection: Connection, hits: Sequence[str]) -> dict[int, Wording]:
                     WHEN space_after OR multiword IS DISTINCT FROM lead(multiword) OVER run THEN multiword
                     ELSE ''
                 END || if(space_after, ' ', '') AS piece
-            FROM places JOIN dv_words USING (sentence_id, position)
-            JOIN dv_types AS t USING (type_id) JOIN dv_links USING (link_id)
+            FROM dv_drawn_words JOIN dv_types AS t USING (type_id) JOIN dv_links USING (link_id)
             WINDOW run AS (PARTITION BY line, draw ORDER BY position)""",
         # The wording runs from piece a to piece b. If it has a gap, that lies between x and y.
         "runs": f"""
@@ -100,7 +98,7 @@ def wordings(connection: Connection, hits: Sequence[str]) -> dict[int, Wording]:
                 last - first > {_NEAR} AND y > x + 1 AS has_gap,
                 rtrim({_joined("a", "if(has_gap, x, b)")}) || if(has_gap, ' … ' || rtrim({_joined("y", "b")}), '')
                 AS core
-            FROM drawn JOIN (
+            FROM dv_drawn JOIN (
                 SELECT
                     line, draw, min(position) AS start, min(preposition) AS opening, max(preposition) AS closing,
                     list(piece ORDER BY position) AS pieces, list(canonical_pos ORDER BY position) AS tags
@@ -134,6 +132,7 @@ def wordings(connection: Connection, hits: Sequence[str]) -> dict[int, Wording]:
             FROM runs JOIN cores USING (line) GROUP BY line
         ) USING (line)"""
     rows = connection.execute(chain(steps, result)).fetchall()
+    connection.execute("DROP TABLE dv_drawn; DROP TABLE dv_drawn_words")
     return {line: Wording(text, times, [Hit(*hit) for hit in found]) for line, text, times, found in rows}
 
 
