@@ -48,9 +48,9 @@ lazy from dvindex.query.trends import Choice, Trends, trends
 lazy from dvindex.store.collocations import Ranking
 lazy from dvindex.store.user_sql import run_query
 lazy from dvindex.vectors.build import prepared_rows
-lazy from dvindex.vectors.pair_scores import listed_pairs, score_pairs
+lazy from dvindex.vectors.pair_scores import column_tags, listed_pairs, score_pairs
 lazy from dvindex.vectors.search import Vectors
-lazy from dvindex.vectors.shift import ShiftRow, shifted_words
+lazy from dvindex.vectors.shift import ShiftRow, shifted_words, subcorpus_definitions
 
 type Where = str | Iterable[str] | None
 type Keys = str | Iterable[str] | None
@@ -228,28 +228,45 @@ class Index:
         pairs: StrPath | Iterable[Sequence[str]],
         spaces: Sequence[str] = ("default",),
         *,
-        pos: str | None = None,
+        pos: str | Sequence[str | None] | None = None,
         columns: Sequence[str] | None = None,
         **weighting: Any,
     ) -> list[Row]:
         """Each pair's row, in order, with its `score` or a column for each of several spaces.
 
-        An unknown word gives None. `columns` names the two columns of a file that hold the words.
+        An unknown word gives None. `columns` names the two columns of a file that hold the words, and `pos`
+        may have a tag for each of them.
         """
         spaces = [spaces] if isinstance(spaces, str) else spaces
         titles = dict(zip(spaces if len(spaces) > 1 else ["score"], spaces, strict=True))
         listed, rows = listed_pairs(pairs, columns, titles)
         with self.database.reading():
             vectors = {title: self.space(name, **weighting).vectors() for title, name in titles.items()}
-        return score_pairs(listed, rows, vectors, pos)
+        return score_pairs(listed, rows, vectors, column_tags(pos))
 
     def shift(
-        self, first: str, second: str, n: int = 20, *, pos: str | None = None, min_count: int | None = None
+        self,
+        first: str | None = None,
+        second: str | None = None,
+        n: int = 20,
+        *,
+        where: Where = None,
+        versus_where: Where = None,
+        pos: str | None = None,
+        min_count: int | None = None,
     ) -> list[ShiftRow]:
-        """The words whose contexts differ most between two spaces, with what they gain and lose in the second."""
+        """The words whose contexts differ most between two spaces, with what they gain and lose in the second.
+
+        Given two subcorpora instead, it counts each in memory, as the default space or `first` is defined.
+        """
         check_count(n)
-        with self.database.reading():
-            before, after = (self.space(name, min_count=min_count).vectors() for name in (first, second))
+        with self._sessions.open() as session:
+            if first and second and not (where or versus_where):
+                spaces = [self.space(name, min_count=min_count) for name in (first, second)]
+            else:
+                halves = subcorpus_definitions(session.catalogue, (first, second), where, versus_where, min_count)
+                spaces = list(self.temporary_spaces(halves))
+            before, after = (space.vectors() for space in spaces)
         return shifted_words(before, after, n, pos)
 
     # Words and sentences

@@ -1,6 +1,8 @@
 """One semantic space, as the Python API shows it."""
 
+import math
 from collections.abc import Iterable, Iterator
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,7 @@ lazy from dvindex.vectors.weighting import weighted_matrix
 
 Row = dict[str, Any]
 Words = StrPath | Iterable[str]
+type Weighted = str | Iterable[str | tuple[str, float]] | None
 
 
 class Space:
@@ -77,22 +80,38 @@ class Space:
 
     def most_similar(
         self,
-        word: str,
+        word: Weighted = None,
         n: int | None = 10,
         *,
+        positive: Weighted = None,
+        negative: Weighted = None,
         pos: str | None = None,
         same_pos: bool = False,
         topn: int | None = None,
     ) -> list[tuple[Word, float]]:
-        """The nearest words and their scores, nearest first. `topn` is gensim's name for `n`, and None is all."""
+        """The nearest words and their scores, nearest first. `topn` is gensim's name for `n`, and None is all.
+
+        As in gensim, `positive` and `negative` list words, or pairs of a word and its weight, to add and subtract.
+        """
+        if not isinstance(n, Integral | None):
+            raise UsageError(f"n is a number. Name the words to subtract, as in negative={n!r}.")
+        if not (typed := [*_weighted(word, 1), *_weighted(positive, 1), *_weighted(negative, -1)]):
+            raise UsageError("Give a word, or lists of `positive` and `negative` words.")
         vectors, n = self.vectors(), n if topn is None else topn
         lexicon = vectors.lexicon
         check_count(n)
         if same_pos:
             _check_tagged(vectors)
-        (x,) = lexicon.find(word, pos=pos)
+        mix: dict[int, float] = {}
+        for text, weight in typed:
+            (row,) = lexicon.find(text, pos=pos)
+            mix[row] = mix.get(row, 0) + weight
+        x, most = next(iter(mix)), len(lexicon) if n is None else n
         allowed = lexicon.tags == lexicon.tags[x] if same_pos else None
-        rows, scores = vectors.search.nearest(x, len(lexicon) if n is None else n, allowed)
+        if mix == {x: 1}:
+            rows, scores = vectors.search.nearest(x, most, allowed)
+        else:
+            rows, scores = vectors.nearest_to_mix(mix, most, allowed)
         if n and not len(rows):
             notes.info(f"No other word shares a context with {lexicon.word(x).label} that has any weight.")
         return list(zip(map(lexicon.word, rows.tolist()), scores.tolist(), strict=True))
@@ -223,6 +242,18 @@ class Space:
         record = self._record(vectors.definition, vectors.fingerprint, vectors.matrix)
         record |= {"neighbours": n, "pos": selection.get("pos"), "same_pos": bool(selection.get("same_pos"))}
         return write_table(Path(path), self.neighbours(n, **selection), record, needed)
+
+
+def _weighted(words: Weighted, default: float) -> list[tuple[str, float]]:
+    """As in gensim, a weight that is given keeps its own sign in either list."""
+    items = [] if words is None else words if isinstance(words, Iterable) and not isinstance(words, str) else [words]
+    pairs = []
+    for item in items:
+        word, weight = item if isinstance(item, tuple | list) and len(item) == 2 else (item, default)
+        if not (isinstance(word, str) and isinstance(weight, Real) and math.isfinite(weight)):
+            raise UsageError(f"Give a word as a string, such as 'bank/NOUN', or with its weight, not {item!r}.")
+        pairs.append((word, float(weight)))
+    return pairs
 
 
 def _check_tagged(vectors: Vectors) -> None:

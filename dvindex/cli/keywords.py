@@ -12,6 +12,11 @@ lazy from dvindex.api.needed import needed_files
 lazy from dvindex.evaluation import plots
 
 Tags = Annotated[str | None, Option("--pos", metavar="TAG,TAG", help="Only words with these parts of speech.")]
+_NAMES = {
+    "words": ("word", "pos"),
+    "terms": ("word",),
+    "collocations": ("word", "pos", "relation", "collocate", "collocate_pos"),
+}
 _COUNTS = ("frequency", "per_million", "versus_frequency", "versus_per_million", "documents", "score")
 _BARS = " ▁▂▃▄▅▆▇█"
 _WIDEST_SPARKLINE = 40
@@ -44,9 +49,9 @@ def keywords(
         where, versus, n,
         of=of, association=association, pos=pos, min_frequency=min_frequency, min_documents=min_documents,
     )  # fmt: skip
-    names = {"terms": ["word"], "collocations": ["word", "pos", "relation", "collocate"]}.get(of, ["word", "pos"])
-    shown = [row | {"word": row.get("written", row["word"])} for row in rows] if output.is_table else rows
-    output.rows(shown, (*names, *_COUNTS))
+    for row in rows if output.is_table else ():
+        row |= {"word": row.get("written", row["word"]), "collocate": row.get("collocate_written", "")}
+    output.rows(rows, (*_NAMES[of], *_COUNTS))
 
 
 def _sparkline(series: list[float]) -> str:

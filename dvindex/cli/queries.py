@@ -41,7 +41,9 @@ def compare(
     ] = None,
     columns: Annotated[str | None, Option(metavar="A,B", help="The columns of --pairs that hold the words.")] = None,
     spaces: SpaceNames = None,
-    pos: Pos = None,
+    pos: Annotated[
+        str | None, Option(metavar="TAG", help="The part of speech of bare words; for --pairs, also VERB,NOUN.")
+    ] = None,
 ) -> None:
     """Score two words, or a list of pairs.
 

@@ -120,16 +120,20 @@ def examples(
 
 def shift(
     index: OpenIndex,
-    first: Annotated[str, Argument(metavar="SPACE", help="The space of one subcorpus.", show_default=False)],
-    second: Annotated[
-        str,
-        Argument(
-            metavar="SPACE",
-            help="That of the other, in which contexts are gained or lost.",
-            show_default=False,
-        ),
-    ],
     output: Output,
+    first: Annotated[
+        str | None, Argument(metavar="SPACE", help="The space of one subcorpus.", show_default=False)
+    ] = None,
+    second: Annotated[
+        str | None,
+        Argument(metavar="SPACE", help="That of the other, in which contexts are gained or lost.", show_default=False),
+    ] = None,
+    where: Annotated[
+        list[str] | None, Option(metavar="CONDITION", help="In place of the spaces: once for each subcorpus.")
+    ] = None,
+    versus_where: Annotated[
+        list[str] | None, Option(metavar="CONDITION", help="The second subcorpus. Repeats of either then mean AND.")
+    ] = None,
     n: Count = 20,
     pos: Annotated[str | None, Option(metavar="TAG", help="Only words with this part of speech.")] = None,
     min_count: Annotated[
@@ -139,14 +143,15 @@ def shift(
     """List the words whose use differs most between two subcorpora.
 
     \b
-    dvindex space add corpus.duckdb novels --where genre=fiction
-    dvindex space add corpus.duckdb wiki --where genre=encyclopedia
+    dvindex shift corpus.duckdb --where genre=fiction --where genre=encyclopedia
     dvindex shift corpus.duckdb novels wiki
     """
-    rows = index.shift(first, second, n, pos=pos, min_count=min_count)
+    rows = index.shift(first, second, n, where=where, versus_where=versus_where, pos=pos, min_count=min_count)
     if not output.is_table:
         output.rows(rows, ("word", "pos", "score", "frequency1", "frequency2"))
         return
+    if where:
+        first, second = (" and ".join(where), " and ".join(versus_where)) if versus_where else where
     lines: list[tuple[Any, ...]] = []
     for row in rows:
         lines.append(

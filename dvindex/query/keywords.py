@@ -1,20 +1,23 @@
 """What is typical of one subcorpus against another: words, terms or collocations."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice, product
 from typing import Any, NotRequired, TypedDict, cast
 
-from dvindex.core.errors import DvindexError, UsageError, check_choice, check_count, notes, parameter
+from dvindex.core.errors import DvindexError, UnknownWordError, UsageError, check_choice, check_count, notes, parameter
 from dvindex.core.lookup import checked_pos
-from dvindex.core.text import Word
+from dvindex.core.text import Word, normalise
 from dvindex.query.corpus import Corpus
 from dvindex.query.headings import headings_for
 from dvindex.query.session import Session
 from dvindex.store import keyness
+from dvindex.store.hits import HitsWithin
 from dvindex.store.keyness import KEYNESS, Items, Side, document_count, most_typical
 from dvindex.store.subcorpus import subcorpus_filter
-from dvindex.store.terms import terms
+from dvindex.store.terms import LONGEST, commonest_term, term_hits, terms
 from dvindex.store.vocabulary import corpus_tokens
 
 KINDS = ("words", "terms", "collocations")
@@ -34,6 +37,7 @@ class KeywordRow(TypedDict):
     documents: int
     score: float
     written: NotRequired[str]  # a word's lemma in its commonest letter case
+    collocate_written: NotRequired[str]
     lemmas: NotRequired[str]  # of a term, which is how `examples` knows it
 
 
@@ -82,14 +86,12 @@ def keywords(
     if min_documents is None:
         min_documents = 1 + (documents >= 2) + (documents >= 30) + 2 * (documents >= 200)
         most_in_one = _MOST_IN_ONE if documents >= 3 else 1.0
-    min_frequency = selection.min_frequency
-    if min_frequency is None:
-        min_frequency = min_documents
-    items, n = _items(session, selection, focus, other), 2**40 if selection.n is None else min(selection.n, 2**40)
+    min_frequency = focus.tokens // 1_000_000 if selection.min_frequency is None else selection.min_frequency
+    least, n = max(min_frequency, min_documents, 1), 2**40 if selection.n is None else min(selection.n, 2**40)
+    items = _items(session, selection, focus, other, least)
     # Counting the documents of every item takes much longer than trying again when too few of the best are left.
-    shortlist = 4 * n + 1000
+    shortlist = 4 * n + 200
     while True:
-        least = max(min_frequency, min_documents, 1)
         found = most_typical(connection, items, focus, other, selection.association, least, shortlist)
         kept = [
             row
@@ -109,11 +111,12 @@ def keywords(
     return [_row(row) for row in kept[:n]]
 
 
-def _items(session: Session, selection: Selection, focus: Side, other: Side) -> Items:
+def _items(session: Session, selection: Selection, focus: Side, other: Side, least: int) -> Items:
     if selection.of == "terms":
-        return terms(focus.scope, other.scope)
+        return terms(focus.scope, other.scope, least)
     if selection.of == "collocations":
-        return keyness.collocations(headings_for(Corpus.of(session, ()), Word(""), None), selection.tags)
+        headings = headings_for(Corpus.of(session, ()), Word(""), None)
+        return keyness.collocations(headings, selection.tags, focus.scope, least)
     return keyness.words(selection.tags)
 
 
@@ -121,3 +124,18 @@ def _row(found: dict[str, Any]) -> KeywordRow:
     if "lemmas" in found:
         found |= {"word": found.pop("written"), "pos": "NOUN"}
     return cast(KeywordRow, {name: found[name] for name in KeywordRow.__annotations__ if name in found})
+
+
+def hits_of_term(corpus: Corpus, typed: str) -> HitsWithin:
+    """The term with these lemmas, or else the commonest one that can be worded so."""
+    connection, lemmas = corpus.vocabulary.connection, " ".join(normalise(typed).split())
+    if not (meant := commonest_term(connection, [lemmas], corpus.scope)):
+        forms = re.sub(r"(-|['’]s\b)", r" \1 ", lemmas).split()
+        readings = [
+            dict.fromkeys([form, *(normalise(lemma) for lemma, _ in corpus.lemmas_of(form))])
+            for form in forms[: LONGEST + 1]
+        ]
+        meant = commonest_term(connection, list(map(" ".join, islice(product(*readings), 200))), corpus.scope)
+    if not meant:
+        raise UnknownWordError(f"{typed!r} is not a term here.", "Give the `lemmas` of a row of `keywords`.")
+    return term_hits(meant)

@@ -26,10 +26,10 @@ class Items:
     ids: Sequence[str]
     named: str  # a query over `by_ids` that adds the names, and leaves out what is not wanted
     names: Sequence[str]
+    # A query over `shown` and `shown_ids` for the names, how the item is `written`, and whether it `is_cut` off a word.
+    wordings: str
     steps: Mapping[str, str] = field(default_factory=dict)  # that `occurrences` needs
     is_whole: str = "true"  # a condition on a row of `counted`, which it calls `own`
-    # A query over `shown` and `shown_ids` for the names, how the item is `written`, and whether it `is_cut` off a word.
-    wordings: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,20 +60,33 @@ def words(tags: Collection[str]) -> Items:
     )
 
 
-def collocations(headings: Sequence[Heading], tags: Collection[str]) -> Items:
+def frequent_lemmas(scope: str, least: int) -> str:
+    """A query for the lemmas of the words that occur so often, with one `item` for all of a word's cases and tags."""
+    return f"""
+        SELECT * FROM dv_lemmas JOIN (
+            SELECT word, min(lemma_id) AS item
+            FROM (SELECT lemma_id, count(*) AS tokens {word_tokens(scope)} GROUP BY ALL) JOIN dv_lemmas USING (lemma_id)
+            GROUP BY word HAVING sum(tokens) >= {int(least)}
+        ) USING (word)"""
+
+
+def collocations(headings: Sequence[Heading], tags: Collection[str], focus: str, least: int) -> Items:
     """Sketch lines between content words, each seen from its head, whose tag is among `tags`."""
-    content = f"FROM dv_lemmas WHERE {listed_words(CONTENT_TAGS)}"
     downwards = [(row.label, row.by_case, row.heading, row.both_ways) for row in headings if not row.upwards]
+    edges = """
+        SELECT e.*, least(h.item, d.item)::BIGINT << 32 | greatest(h.item, d.item) AS pair
+        FROM dv_edges AS e SEMI JOIN lines USING (link_id)
+        JOIN content AS h ON h.lemma_id = head_lemma_id JOIN content AS d ON d.lemma_id = e.lemma_id"""
     steps = {
         "headings(canonical, by_case, heading, both_ways)": values(downwards or [("", False, "", False)]),
         "lines": """
             SELECT link_id, heading, both_ways
             FROM dv_links JOIN headings USING (canonical, by_case) WHERE in_sketch""",
-        "content": content,
+        "content": f"FROM ({frequent_lemmas(focus, 1)}) WHERE {listed_words(CONTENT_TAGS)}",
+        # Most pairs of words are too rare in the focus, and dropping them first saves most of the time.
+        "frequent_pairs": f"SELECT pair FROM ({edges}) WHERE {focus} GROUP BY pair HAVING count(*) >= {int(least)}",
+        "occurrences": f"FROM ({edges}) SEMI JOIN frequent_pairs USING (pair)",
     }
-    occurrences = """
-        FROM dv_edges SEMI JOIN lines USING (link_id) SEMI JOIN content USING (lemma_id)
-        WHERE head_lemma_id IN (SELECT lemma_id FROM content)"""
     named = f"""
         SELECT * FROM (
             SELECT
@@ -81,12 +94,18 @@ def collocations(headings: Sequence[Heading], tags: Collection[str]) -> Items:
                 -- "Cats and dogs" and "dogs and cats" are one line.
                 both_ways AND (d.word, d.pos) < (h.word, h.pos) AS is_turned,
                 if(is_turned, d.word, h.word) AS word, if(is_turned, d.pos, h.pos) AS pos,
-                if(is_turned, h.word, d.word) AS collocate, if(is_turned, h.pos, d.pos) AS collocate_pos
+                if(is_turned, h.word, d.word) AS collocate, if(is_turned, h.pos, d.pos) AS collocate_pos,
+                if(is_turned, [d.lemma, h.lemma], [h.lemma, d.lemma]) AS spelt
             FROM by_ids JOIN lines USING (link_id)
             JOIN content AS h ON h.lemma_id = head_lemma_id JOIN content AS d ON d.lemma_id = by_ids.lemma_id
         ) WHERE {f"list_contains({quoted(list(tags))}, pos)" if tags else "true"}"""
     names = ["word", "pos", "relation", "collocate", "collocate_pos"]
-    return Items(occurrences, ["head_lemma_id", "lemma_id", "link_id"], named, names, steps)
+    wordings = f"""
+        SELECT * EXCLUDE (best), best[1] AS written, best[2] AS collocate_written, false AS is_cut FROM (
+            SELECT {", ".join(names)}, arg_min(spelt, (-times, spelt)) AS best
+            FROM (SELECT {", ".join(names)}, spelt, sum(frequency) AS times FROM shown_ids GROUP BY ALL) GROUP BY ALL
+        )"""
+    return Items("FROM occurrences", ["head_lemma_id", "lemma_id", "link_id"], named, names, wordings, steps)
 
 
 def most_typical(
@@ -124,7 +143,7 @@ def most_typical(
             SELECT {names}, count(*) AS documents, max(k) AS most_in_one
             FROM (SELECT {names}, document_id, sum(k) AS k FROM by_document JOIN shown_ids USING ({ids}) GROUP BY ALL)
             GROUP BY ALL""",
-        "wordings": items.wordings or f"SELECT {names}, false AS is_cut FROM shown",
+        "wordings": items.wordings,
     }
     result = f"FROM shown JOIN spread USING ({names}) JOIN wordings USING ({names}) ORDER BY {order}"
     return records(connection, chain(steps, result))

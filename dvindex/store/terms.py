@@ -3,9 +3,12 @@
 A run is grown leftwards from its last word, which is the noun (*gene expression*) or a modifier (*taux de chômage*).
 """
 
+from collections.abc import Callable, Sequence
+
 from dvindex.core.sql import chain, quoted
+from dvindex.store.connections import Connection, one
 from dvindex.store.hits import HitsWithin
-from dvindex.store.keyness import Items
+from dvindex.store.keyness import Items, frequent_lemmas
 
 LONGEST = 5  # tokens
 _NESTED = 0.75  # a term is a mere part of a longer one that has this share of its occurrences
@@ -20,7 +23,7 @@ _PARTS = r"""
         WHEN pos IN ('PROPN', 'ADJ', 'VERB') THEN 'content'
         WHEN pos IN ('ADP', 'DET', 'PART') THEN 'function'
     END AS part
-    FROM dv_lemmas WHERE part IS NOT NULL"""
+    FROM ({lemmas}) WHERE part IS NOT NULL"""
 _LINKS = f"""
     SELECT
         link_id, canonical, canonical_head AS distance,
@@ -30,11 +33,14 @@ _LINKS = f"""
     FROM dv_links"""
 
 
-def _steps(scope: str) -> dict[str, str]:
-    """They end in `terms`, with the `lemmas` of each occurrence and the places of its `first` and `last` word."""
+def _steps(scope: str, lemmas: str, is_promising: Callable[[str], str]) -> dict[str, str]:
+    """They end in `terms`, with the `lemmas` of each occurrence and the places of its `first` and `last` word.
+
+    Only the rows of the query `lemmas` take part. Given a step, `is_promising` is a condition for its runs to go on.
+    """
     words = f"(SELECT *, {_PLACE} AS place FROM dv_words WHERE {scope})"
     steps = {
-        "parts": _PARTS,
+        "parts": _PARTS.format(lemmas=lemmas),
         "term_links": _LINKS,
         "modifiers": f"""
             SELECT sentence_id, document_id, place, distance, canonical, own.word, above.word AS noun
@@ -48,13 +54,17 @@ def _steps(scope: str) -> dict[str, str]:
                 false AS has_noun, true AS can_begin
             FROM modifiers WHERE distance < 0
             UNION ALL
-            -- Only a possessor's marker, as in Hodgkin's disease, may stand between a noun and its nearest modifier.
+            -- A possessor's marker, as in Hodgkin's disease, may stand between a noun and its nearest modifier.
             SELECT DISTINCT sentence_id, document_id, place + 2, place + 2, place + 2, noun, true, true
-            FROM modifiers WHERE distance = 2 AND canonical = 'poss'
-                AND place + 1 NOT IN (SELECT place FROM modifiers WHERE distance = 1)""",
+            FROM modifiers AS possessor WHERE distance = 2 AND canonical = 'poss'
+                AND NOT EXISTS (FROM modifiers WHERE distance = 1 AND place = possessor.place + 1)""",
     }
+    adjacent = """
+            UNION ALL
+            SELECT sentence_id, document_id, place, place + 1, place + 1, word || ' ' || noun, true, true
+            FROM modifiers WHERE distance = 1"""
     for length in range(2, LONGEST + 1):
-        steps[f"run_{length}"] = f"""
+        steps[f"grown_{length}"] = f"""
             SELECT
                 sentence_id, document_id, place AS first, last,
                 if(is_noun, reach, least(reach, place + distance)) AS reach, word || ' ' || lemmas AS lemmas,
@@ -66,50 +76,69 @@ def _steps(scope: str) -> dict[str, str]:
                 FROM {words} AS w JOIN run_{length - 1} AS run ON place = first - 1
                 JOIN term_links USING (link_id) JOIN parts USING (lemma_id)
             )
-            WHERE is_noun OR place + distance <= last AND if(part IN ('noun', 'content'), modifies, joins)"""
-    steps["run_2"] += """
-            UNION ALL
-            SELECT sentence_id, document_id, place, place + 1, place + 1, word || ' ' || noun, true, true
-            FROM modifiers WHERE distance = 1"""
+            WHERE is_noun OR place + distance <= last AND if(part IN ('noun', 'content'), modifies, joins)
+            {adjacent * (length == 2)}"""
+        steps[f"run_{length}"] = f"FROM grown_{length} WHERE {is_promising(f'grown_{length}')}"
     runs = " UNION ALL ".join(f"FROM run_{length}" for length in range(2, LONGEST + 1))
     return steps | {"terms": f"FROM ({runs}) WHERE has_noun AND can_begin AND reach >= first"}
 
 
-def terms(focus: str, versus: str) -> Items:
-    nested = """
+def terms(focus: str, versus: str, least: int) -> Items:
+    """Those that occur at least so often in the focus. Each of their endings does too, so rarer runs stop growing."""
+
+    def is_frequent(step: str) -> str:
+        return f"lemmas IN (SELECT lemmas FROM {step} WHERE {focus} GROUP BY lemmas HAVING count(*) >= {int(least)})"
+
+    parts_of_longer = """
         SELECT array_to_string(words[first:last], ' ') AS lemmas, max(hits) AS hits
         FROM (SELECT string_split(lemmas, ' ') AS words, hits FROM counted WHERE len(words) > 2),
             unnest(range(1, len(words))) AS firsts(first), unnest(range(2, len(words) + 1)) AS lasts(last)
         WHERE last - first BETWEEN 1 AND len(words) - 2 GROUP BY ALL"""
     wordings = f"""
-        WITH spelt AS (
+        WITH pieces AS (
             SELECT
-                lemmas,
-                trim(string_agg(form || if(form = '-', '', ' '), '' ORDER BY place) FILTER (place >= first)) AS wording,
-                bool_or(place < first AND form = '-') AS is_cut
+                lemmas, first, place, form, space_after,
+                -- The words of one token, such as de and le in du, are spelt once.
+                CASE WHEN multiword = '' THEN form
+                    WHEN multiword = lead(multiword) OVER (PARTITION BY lemmas, first ORDER BY place) THEN NULL
+                    ELSE multiword END AS piece
             FROM (
-                SELECT lemmas, first, last, unnest(range(first - 1, last + 1)) AS place
+                SELECT lemmas, first, unnest(range(first - 1, last + 1)) AS place
                 FROM terms SEMI JOIN shown USING (lemmas) WHERE {focus}
             )
             JOIN (SELECT {_PLACE} AS place, type_id, link_id FROM dv_words WHERE {focus}) USING (place)
-            JOIN dv_types USING (type_id)
-            GROUP BY lemmas, first
+            JOIN dv_types USING (type_id) JOIN dv_links USING (link_id)
+        ), spelt AS (
+            SELECT
+                lemmas, bool_or(place < first AND form = '-') AS is_cut,
+                string_agg(piece || if(space_after, ' ', ''), '' ORDER BY place) FILTER (place >= first) AS spaced,
+                -- Many files do not say where there is no space.
+                trim(regexp_replace(spaced, ' (-) | ([''’]s? )', '\\1\\2', 'g')) AS wording
+            FROM pieces GROUP BY lemmas, first
         )
         SELECT lemmas, arg_min(wording, (-times, wording)) AS written, 2 * sum(cut) > sum(times) AS is_cut
         FROM (SELECT lemmas, wording, count(*) AS times, count_if(is_cut) AS cut FROM spelt GROUP BY ALL)
         GROUP BY ALL"""
-    return Items(
-        "FROM terms",
-        ["lemmas"],
-        "FROM by_ids",
-        ["lemmas"],
-        _steps(f"({focus} OR {versus})"),
-        f"NOT EXISTS (FROM ({nested}) AS l WHERE l.lemmas = own.lemmas AND l.hits >= {_NESTED} * own.hits)",
-        wordings,
+    steps = _steps(f"({focus} OR {versus})", frequent_lemmas(focus, least), is_frequent)
+    is_whole = f"NOT EXISTS (FROM ({parts_of_longer}) WHERE lemmas = own.lemmas AND hits >= {_NESTED} * own.hits)"
+    return Items("FROM terms", ["lemmas"], "FROM by_ids", ["lemmas"], wordings, steps, is_whole)
+
+
+def _occurrences(candidates: Sequence[str], scope: str, columns: str, ending: str = "") -> str:
+    listed = f"(SELECT unnest({quoted(list(candidates))}) AS term)"
+    steps = _steps(
+        scope,
+        f"FROM dv_lemmas WHERE contains({quoted(' '.join(candidates))}, word)",
+        lambda _: f"contains({quoted(' '.join(candidates))}, lemmas)",
     )
+    return chain(steps, f"SELECT {columns} FROM terms WHERE lemmas IN {listed} {ending}")
+
+
+def commonest_term(connection: Connection, candidates: Sequence[str], scope: str) -> str | None:
+    """Which of these runs of lemmas is a term most often."""
+    return one(connection, _occurrences(candidates, scope, "lemmas", "GROUP BY ALL ORDER BY count(*) DESC, lemmas"))
 
 
 def term_hits(lemmas: str) -> HitsWithin:
-    positions = "range(first & 65535, (last & 65535) + 1)"
-    result = f"SELECT sentence_id, document_id, {positions} AS positions FROM terms WHERE lemmas = {quoted(lemmas)}"
-    return lambda scope: chain(_steps(scope), result)
+    columns = "sentence_id, document_id, range(first & 65535, (last & 65535) + 1) AS positions"
+    return lambda scope: _occurrences([lemmas], scope, columns)

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from dvindex.core.errors import notes, some
+from dvindex.core.errors import UsageError, notes, parameter, some
 from dvindex.core.files import StrPath
+from dvindex.core.lookup import checked_pos
 from dvindex.core.text import Word, normalise
 from dvindex.readers.pair_lists import Pair, given_pairs, read_pairs
 from dvindex.vectors.search import Vectors
@@ -34,15 +35,28 @@ def listed_pairs(
     return listed, [dict(zip(titles, row.cells, strict=True)) for row in table.rows]
 
 
-def score_pairs(pairs: list[Pair], rows: list[Row], spaces: Mapping[str, Vectors], pos: str | None) -> list[Row]:
+def column_tags(pos: str | Sequence[str | None] | None) -> list[str | None]:
+    """A tag for each word of a pair, from one for both or from two, as in "verb,noun". Either may be empty."""
+    tags = pos.split(",") if isinstance(pos, str) else list(pos or [None])
+    if len(tags) > 2:
+        raise UsageError(f"{parameter('pos')} takes one part of speech, or one for each of the two words.")
+    return [checked_pos((tag or "").strip() or None) for tag in (tags[0], tags[-1])]
+
+
+def score_pairs(
+    pairs: list[Pair], rows: list[Row], spaces: Mapping[str, Vectors], tags: Sequence[str | None]
+) -> list[Row]:
     """Append a column for each space, the words that the first space with a score used, and any that are unknown."""
     replaced = 0
     for pair, row in zip(pairs, rows, strict=True):
-        typed, unknown = (pair.first, pair.second), set()
+        typed, unknown = (
+            [Word(word, word.pos or tag) for word, tag in zip((pair.first, pair.second), tags, strict=True)],
+            set(),
+        )
         used: list[Word] = []
         for title, vectors in spaces.items():
-            missing = {word or "(empty)" for word in typed if not vectors.lexicon.has(word, pos)}
-            found = [] if missing else vectors.lexicon.find(*typed, pos=pos, quiet=True)
+            missing = {str(word) or "(empty)" for word in typed if not vectors.lexicon.has(word)}
+            found = [] if missing else vectors.lexicon.find(*typed, quiet=True)
             row[title] = vectors.search.score(*found) if found else None
             used = used or [vectors.lexicon.word(number) for number in found]
             unknown |= missing

@@ -1,13 +1,13 @@
 """Scores and nearest neighbours over a prepared matrix. It needs only NumPy, so a new process answers fast."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 import numpy as np
 lazy import scipy.sparse
 
 from dvindex.core.arrays import Array, slices
-from dvindex.core.errors import UsageError, parameter
+from dvindex.core.errors import DvindexError, UsageError, parameter
 from dvindex.core.similarities import SIMILARITIES, Cosine
 from dvindex.counting.definition import Definition, Weighting
 from dvindex.vectors.rows import PreparedRows
@@ -50,6 +50,22 @@ class Search:
     def nearest(self, x: int, n: int, allowed: Array | None = None) -> tuple[Array, Array]:
         """The n nearest rows and their scores."""
         return self._ranked(np.array([x]), self.scores(x)[None], n, allowed)[2:]
+
+    def nearest_to_sum(self, xs: Array, weights: Array, n: int, allowed: Array | None) -> tuple[Array, Array]:
+        """The n other rows with the best weighted sum of their scores against these, and those sums."""
+        scores, sign = self.block_scores(xs), -1 if self.is_distance else 1
+        wanted = self.filled & (scores.any(axis=0) if self.drops_zeros else True)
+        wanted &= True if allowed is None else allowed
+        wanted[xs] = False
+        closeness = np.where(wanted, sign * (weights @ scores), -np.inf)
+        slack = 2 * np.abs(weights).sum() * np.max(self.slack(xs))
+        ys = _shortlist(closeness[None], min(n, len(wanted)) + 1, slack, drops_zeros=False)
+        sums = np.concatenate([
+            weights @ [self.exact(np.full(len(step), x), step, own[step]) for x, own in zip(xs, scores, strict=True)]
+            for step in np.split(ys, range(_EXACT_PAIRS, len(ys), _EXACT_PAIRS))
+        ]).round(DIGITS)  # fmt: skip
+        order = np.argsort(-sign * sums, kind="stable")[:n]
+        return ys[order], sums[order]
 
     def block_nearest(self, rows: Array, n: int, allowed: Array | None) -> tuple[Array, Array, Array, Array]:
         """Row, rank from 0, neighbour and score. `allowed` is one mask, or one for each row."""
@@ -215,3 +231,14 @@ class Vectors:
             matrix.words, rows.forms, matrix.has_row, definition.counting.keep_case, matrix.threshold, all_words
         )
         self.search = DenseSearch(rows, weighting) if weighting.svd else SparseSearch(rows, weighting)
+
+    def nearest_to_mix(self, mix: Mapping[int, float], n: int, allowed: Array | None) -> tuple[Array, Array]:
+        """For weighted rows. A cosine is that with the sum of their unit vectors, and any other score their mean."""
+        xs, weights = np.array(list(mix)), np.array(list(mix.values()), float)
+        size = np.abs(weights).sum()
+        if issubclass(SIMILARITIES[self.definition.weighting.similarity], Cosine):
+            cosines = np.array([[self.search.score(x, y) for y in mix] for x in mix])
+            size = np.sqrt(max(weights @ cosines @ weights, 0))
+        if size <= 1e-5 * np.abs(weights).max():
+            raise DvindexError("These words cancel out or have no context with any weight, so nothing is near them.")
+        return self.search.nearest_to_sum(xs, weights / size, n, allowed)

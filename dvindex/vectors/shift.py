@@ -1,6 +1,7 @@
 """Which words keep different company in two subcorpora."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TypedDict
 
@@ -10,9 +11,13 @@ import scipy.sparse
 
 from dvindex.core.arrays import Array, marked
 from dvindex.core.columns import encode, group
-from dvindex.core.errors import DvindexError, parameter
+from dvindex.core.errors import DvindexError, UsageError, parameter
 from dvindex.core.lookup import checked_pos
 from dvindex.core.text import TAGS
+from dvindex.counting.catalogue import Catalogue
+from dvindex.counting.definition import Definition
+from dvindex.counting.presets import define, weighting_options
+from dvindex.store.subcorpus import conditions
 from dvindex.vectors.rows import WeightedMatrix
 from dvindex.vectors.search import Vectors
 
@@ -89,6 +94,27 @@ def compare_usage(first: WeightedMatrix, second: WeightedMatrix) -> Shift:
         scipy.sparse.csr_matrix((residuals, (row, column)), (size, len(labels))),
         labels,
     )
+
+
+def subcorpus_definitions(
+    catalogue: Catalogue,
+    names: tuple[str | None, str | None],
+    where: str | Iterable[str] | None,
+    versus_where: str | Iterable[str] | None,
+    min_count: int | None,
+) -> list[Definition]:
+    """One definition in two subcorpora: those of `where` and `versus_where`, or the two in `where` alone."""
+    typed = [where] if isinstance(where, str) else list(where or ())
+    sides = [conditions(side) for side in ([typed, versus_where] if versus_where else typed)]
+    if names[1] or len(sides) != 2 or not all(sides):
+        raise UsageError(
+            f"Give two spaces, or two conditions in {parameter('where')}. Where a subcorpus needs several, "
+            f"give the first's in {parameter('where')} and the second's in {parameter('versus_where')}."
+        )
+    base = catalogue.space(names[0] or "default").definition if names[0] or "default" in catalogue.spaces else define()
+    base = replace(base, weighting=base.weighting.overridden(weighting_options({"min_count": min_count})))
+    parts = [[replace(part, where=conditions([*part.where, *side])) for part in base.parts] for side in sides]
+    return [replace(base, counting=counting, beside=tuple(beside)) for counting, *beside in parts]
 
 
 def shifted_words(first: Vectors, second: Vectors, n: int, pos: str | None) -> list[ShiftRow]:
