@@ -75,10 +75,10 @@ def keywords(
     if not where:
         raise UsageError(f"Name the subcorpus whose keywords you want, as in {parameter('where', 'genre=news')}.")
     connection, scope = session.connection, scope_of(session, where)
-    focus, other = (
-        Side(own, corpus_tokens(connection, own))
-        for own in (f"({scope})", f"({scope_of(session, versus)})" if versus else f"(NOT ({scope}))")
-    )
+    focus = Side(f"({scope})", corpus_tokens(connection, scope))
+    other = Side(f"(NOT ({scope}))", corpus_tokens(connection) - focus.tokens, is_rest=True)
+    if versus:
+        other = Side(f"({scope_of(session, versus)})", corpus_tokens(connection, scope_of(session, versus)))
     if not other.tokens:
         raise DvindexError(f"{' and '.join(where)} is the whole corpus, so there is no rest to compare it with.")
     documents = document_count(connection, scope)
@@ -113,7 +113,7 @@ def keywords(
 
 def _items(session: Session, selection: Selection, focus: Side, other: Side, least: int) -> Items:
     if selection.of == "terms":
-        return terms(focus.scope, other.scope, least)
+        return terms(focus.scope, "true" if other.is_rest else f"({focus.scope} OR {other.scope})", least)
     if selection.of == "collocations":
         headings = headings_for(Corpus.of(session, ()), Word(""), None)
         return keyness.collocations(headings, selection.tags, focus.scope, least)

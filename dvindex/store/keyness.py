@@ -36,6 +36,7 @@ class Items:
 class Side:
     scope: str
     tokens: int
+    is_rest: bool = False
 
 
 def listed_words(tags: Collection[str]) -> str:

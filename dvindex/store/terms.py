@@ -83,7 +83,7 @@ def _steps(scope: str, lemmas: str, is_promising: Callable[[str], str]) -> dict[
     return steps | {"terms": f"FROM ({runs}) WHERE has_noun AND can_begin AND reach >= first"}
 
 
-def terms(focus: str, versus: str, least: int) -> Items:
+def terms(focus: str, both: str, least: int) -> Items:
     """Those that occur at least so often in the focus. Each of their endings does too, so rarer runs stop growing."""
 
     def is_frequent(step: str) -> str:
@@ -119,7 +119,7 @@ def terms(focus: str, versus: str, least: int) -> Items:
         SELECT lemmas, arg_min(wording, (-times, wording)) AS written, 2 * sum(cut) > sum(times) AS is_cut
         FROM (SELECT lemmas, wording, count(*) AS times, count_if(is_cut) AS cut FROM spelt GROUP BY ALL)
         GROUP BY ALL"""
-    steps = _steps(f"({focus} OR {versus})", frequent_lemmas(focus, least), is_frequent)
+    steps = _steps(both, frequent_lemmas(focus, least), is_frequent)
     is_whole = f"NOT EXISTS (FROM ({parts_of_longer}) WHERE lemmas = own.lemmas AND hits >= {_NESTED} * own.hits)"
     return Items("FROM terms", ["lemmas"], "FROM by_ids", ["lemmas"], wordings, steps, is_whole)
 

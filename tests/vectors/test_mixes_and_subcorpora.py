@@ -19,10 +19,10 @@ def index(tmp_path_factory):
 
 @pytest.mark.parametrize("svd", [0, 8])
 def test_a_sum_of_words_has_the_cosines_of_the_summed_unit_vectors(index, svd):
-    space = index.space(svd=svd, similarity="cosine")
+    space = index.space(svd=svd, similarity="cosine", association="log")
     matrix = space.matrix()
     values = scipy.sparse.csr_array(matrix.values).toarray().astype(float)
-    units = {str(word): row / np.linalg.norm(row) for word, row in zip(matrix.rows, values, strict=True) if row.any()}
+    units = {label: row / np.linalg.norm(row) for label, row in zip(matrix.rows, values, strict=True) if row.any()}
     mean = units.pop("w0/NOUN") + 0.5 * units.pop("w1/VERB") - units.pop("w2/NOUN")
     expected = sorted(((unit @ mean / np.linalg.norm(mean), label) for label, unit in units.items()), reverse=True)[:7]
     found = space.most_similar(positive=["w0/NOUN", ("w1/VERB", 0.5)], negative=["w2/NOUN"], topn=7)

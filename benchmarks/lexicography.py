@@ -1,0 +1,41 @@
+"""Keywords, terms, trends and entries as new processes, steady and straight after an update."""
+
+import shutil
+import sys
+
+from bench import DVINDEX, fresh, median, report, run
+
+# Each with its limit in multiples of `import duckdb`, which takes about 0.15 s on two cores.
+COMMANDS = {
+    "`keywords` of the science texts": (("keywords", "--where", "genre=science"), 10),
+    "`keywords` of the encyclopedia": (("keywords", "--where", "genre=encyclopedia"), 10),
+    "their terms, science": (("keywords", "--where", "genre=science", "--of", "terms"), 27),
+    "their terms, encyclopedia": (("keywords", "--where", "genre=encyclopedia", "--of", "terms"), 27),
+    "their collocations, science": (("keywords", "--where", "genre=science", "--of", "collocations"), None),
+    "`trends` over 20 years": (("trends", "--by", "date"), 10),
+    "`entry` for *take*": (("entry", "take"), 13),
+}
+
+
+def with_dates(bench):
+    """The corpus has no dates, so each file's documents get a year of their own."""
+    for number, (name, text) in enumerate(bench.contents(bench.plain)):
+        yield f"{name}.conllu", text.replace(b"# genre = ", b"# date = %d-03-04\n# genre = " % (2000 + number))
+
+
+def commands(bench):
+    base = median(lambda: run(sys.executable, "-c", "import duckdb").seconds, 9)
+    path = fresh(bench.work / "job.duckdb")
+    dated = bench.derived("dated", with_dates(bench))
+    run(DVINDEX, "ingest", path, dated)
+    shutil.rmtree(dated)  # a second copy of the corpus
+    (update,) = bench.derived("tiny", bench.pieces(25_000, 1)).iterdir()
+    for job, ((name, *arguments), limit) in COMMANDS.items():
+        command = (DVINDEX, name, path, *arguments)
+        after_updates = []
+        for change in ("ingest", "remove"):
+            run(DVINDEX, change, path, update)
+            after_updates.append(run(*command).seconds)
+        steady = median(lambda command=command: run(*command).seconds, 3)
+        report(job, steady, base, "`import duckdb`", at_most=limit)
+        report("the same, straight after an update", max(after_updates), base, "`import duckdb`", at_most=limit)
