@@ -5,15 +5,15 @@ import sys
 
 from bench import DVINDEX, fresh, median, report, run
 
-# Each with its limit in multiples of `import duckdb`, which takes about 0.15 s on two cores.
+# Each with its limit in multiples of `import duckdb`, which takes about 0.13 s: 1.5, 4 and 2 s.
 COMMANDS = {
-    "`keywords` of the science texts": (("keywords", "--where", "genre=science"), 10),
-    "`keywords` of the encyclopedia": (("keywords", "--where", "genre=encyclopedia"), 10),
-    "their terms, science": (("keywords", "--where", "genre=science", "--of", "terms"), 27),
-    "their terms, encyclopedia": (("keywords", "--where", "genre=encyclopedia", "--of", "terms"), 27),
+    "`keywords` of the science texts": (("keywords", "--where", "genre=science"), 11),
+    "`keywords` of the encyclopedia": (("keywords", "--where", "genre=encyclopedia"), 11),
+    "their terms, science": (("keywords", "--where", "genre=science", "--of", "terms"), 30),
+    "their terms, encyclopedia": (("keywords", "--where", "genre=encyclopedia", "--of", "terms"), 30),
     "their collocations, science": (("keywords", "--where", "genre=science", "--of", "collocations"), None),
-    "`trends` over 20 years": (("trends", "--by", "date"), 10),
-    "`entry` for *take*": (("entry", "take"), 13),
+    "`trends` over 20 years": (("trends", "--by", "date"), 11),
+    "`entry` for *take*": (("entry", "take"), 15),
 }
 
 

@@ -7,6 +7,7 @@ import asking
 import browsing
 import building
 import entries
+import lexicography
 import releases
 import searching
 import updating
@@ -25,6 +26,7 @@ SECTIONS = {
     "large-storage": releases.large_storage,
     "commands": asking.commands,
     "entries": entries.entries,
+    "lexicography": lexicography.commands,
     "views": asking.views,
     "python": asking.in_process,
     "search": searching.searches,

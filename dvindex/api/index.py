@@ -37,7 +37,7 @@ lazy from dvindex.ingest.upkeep import Check, Sizes, check_index, compact_index
 lazy from dvindex.query.concordance import Page, SentenceGraph, sentence_graph
 lazy from dvindex.query.corpus import Corpus, WordRow
 lazy from dvindex.query.entry import DraftEntry
-lazy from dvindex.query.examples import corpus_examples, space_examples
+lazy from dvindex.query.examples import corpus_examples, space_examples, term_examples
 lazy from dvindex.query.frequency import Table, frequency, frequency_sql, table_keys
 lazy from dvindex.query.keywords import KeywordRow, Selection, keywords, listed_tags
 lazy from dvindex.query.matches import Matches
@@ -343,6 +343,7 @@ class Index:
         *,
         relation: str | None = None,
         with_: str | None = None,
+        term: bool = False,
         space: str | None = None,
         pos: str | None = None,
         where: Where = None,
@@ -353,7 +354,9 @@ class Index:
         meta: Keys = None,
         context_sentences: int = 0,
     ) -> Page:
-        """The sentences behind a word, a sketch line (`context`, `relation`) or a cell (`context`, `space`)."""
+        """The sentences of a word, a `term`, a sketch line (`context`, `relation`) or a cell (`context`, `space`)."""
+        if term and (context or relation or with_ or space):
+            raise UsageError(f"{parameter('term')} takes the term alone, with its words in one argument.")
         if space and (relation or with_):
             given = parameter("relation" if relation else "with_")
             raise UsageError(f"{given} names a sketch line and {parameter('space')} a cell. Give one of them.")
@@ -362,6 +365,8 @@ class Index:
             if space:
                 return space_examples(session, space, word, pos, context, conditions(where), paging)
             corpus = Corpus.of(session, conditions(where))
+            if term:
+                return term_examples(corpus, word, paging)
             return corpus_examples(corpus, corpus.choose(word, pos=pos)[0].word, context, relation, paging, with_)
 
     def search(

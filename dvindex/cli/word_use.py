@@ -93,6 +93,7 @@ def examples(
     ] = None,
     relation: Relation = None,
     with_: Partner = None,
+    term: Annotated[bool, Option("--term", help="WORD is a term, as `keywords --of terms` lists it.")] = False,
     space: Annotated[str | None, Option(metavar="NAME", help="Show the paths behind this space's cell.")] = None,
     n: Count = 20,
     everything: Everything = False,
@@ -111,7 +112,7 @@ def examples(
     dvindex examples corpus.duckdb lorry drive --relation "object of"
     """
     page = index.examples(
-        word, context, None if everything else n,
+        word, context, None if everything else n, term=term,
         relation=relation, with_=with_, space=space, pos=pos, where=where, offset=offset, sample=sample, seed=seed,
         sort=sort, meta=meta, context_sentences=context_sentences,
     )  # fmt: skip

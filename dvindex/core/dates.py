@@ -1,7 +1,5 @@
 """Dates in metadata, however they are spelt. They are read in SQL, so that a subcorpus stays one condition."""
 
-import re
-
 from dvindex.core.sql import quoted
 
 # English, German, French, Spanish, Italian, Portuguese, Dutch, Swedish and Finnish, without accents.
@@ -42,7 +40,8 @@ _SPELLINGS = (
     (rf"{_NAME}{_GAP}{_YEAR}", r"\2-\1"),
     (rf"{_YEAR}{_GAP}{_NAME}", r"\1-\2"),
     (rf"\[?(?:(?:c|ca|circa|q[1-4]|spring|summer|autumn|fall|winter)\.?\s*)?{_YEAR}\??\]?", r"\1"),
-    (rf"{_YEAR}(?:年|[-\s]?q[1-4]|-w\d\d|-00-00|-xx-xx)", r"\1"),
+    (rf"{_YEAR}(?:年|[-\s]?q[1-4]|-w\d\d|-xx-xx)", r"\1"),
+    (r"(\d\d\d\d)-\d\d\b.*", r"\1"),
 )
 
 
@@ -57,9 +56,3 @@ def date_parts(text: str) -> str:
     month = f"list_position({quoted(list(_NUMBER_OF_MONTH))}, part)"
     number = f"coalesce(TRY_CAST(part AS INTEGER), {quoted(list(_NUMBER_OF_MONTH.values()))}[{month}])"
     return f"list_transform({parts}, lambda part: {number})"
-
-
-def typed_date(text: str) -> list[int] | None:
-    """The parts of 2015, 2015-03 or 2015-03-04, which is how a condition names a date."""
-    found = re.fullmatch(rf"{_YEAR}(?:-(0[1-9]|1[0-2])(?:-(0[1-9]|[12]\d|3[01]))?)?", text, re.ASCII)
-    return found and [int(part) for part in found.groups() if part]

@@ -19,6 +19,7 @@ from dvindex.store.hits import Hit, HitsWithin, token_hits
 from dvindex.store.subcorpus import subcorpus_filter
 from dvindex.store.vocabulary import Vocabulary
 lazy from dvindex.query.cells import paths_from
+lazy from dvindex.query.keywords import hits_of_term
 lazy from dvindex.store.hit_order import with_documents
 
 _FEW_PATHS = 1_000  # up to here a cell's total is worth finding
@@ -48,6 +49,10 @@ def corpus_examples(
         return page
     meant = corpus.choose(collocate)[0].word
     return page if meant == normalise(typed) else lines_with(Word(meant, typed.pos))
+
+
+def term_examples(corpus: Corpus, typed: str, paging: Paging) -> Page:
+    return _page(corpus.vocabulary.connection, hits_of_term(corpus, typed), corpus.scope, paging)
 
 
 def space_examples(

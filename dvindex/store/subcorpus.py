@@ -6,14 +6,15 @@ the whole text, `key==a,b` matches the whole text alone, and `settled` decides o
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 lazy import numpy as np
 
-from dvindex.core.dates import date_parts, typed_date
+from dvindex.core.dates import date_parts
 from dvindex.core.errors import DvindexError, UsageError, parameter, some
 from dvindex.core.sql import quoted
-from dvindex.store.connections import Connection
+from dvindex.store.connections import Connection, one, scratch
 lazy from dvindex.core.arrays import Array
 
 _CONDITION = re.compile(r"\s*([^=!<>]*[^=!<>\s])\s*(!==?|>=|<=|==?|<|>)\s*(.*\S)\s*", re.DOTALL)
@@ -27,6 +28,15 @@ _ENTRIES = """
         SELECT meta FROM dv_sentences UNION ALL SELECT meta FROM documents
         UNION ALL SELECT MAP {'document': name} FROM dv_documents WHERE name IS NOT NULL
     )"""
+
+
+@lru_cache
+def _typed_date(text: str) -> list[int] | None:
+    """A year, a month or a day. What is only partly understood, such as Spring 2015, must not stand for its year."""
+    if re.fullmatch(r"[12]\d\d\d", text):
+        return [int(text)]
+    parts = one(scratch(), f"SELECT {date_parts(quoted(text))}") if re.search(r"\d{4}", text) else None
+    return parts if parts and len(parts) > 1 else None
 
 
 class _Condition(NamedTuple):
@@ -43,7 +53,8 @@ class _Condition(NamedTuple):
                 "Write it like genre=news,interview or speaker!=Judge or year>=1900."
             )
         key, operator, value = found.groups()
-        if operator[0] in "<>" and re.fullmatch(r"\d[\d,e. ]*", value) and not _PLAIN_NUMBER.fullmatch(value):
+        is_number = operator[0] in "<>" and re.fullmatch(r"\d[\d,e. ]*", value)
+        if is_number and not _PLAIN_NUMBER.fullmatch(value) and not _typed_date(value):
             raise UsageError(f"In {parameter('where', text)}, write the number plainly, as in 1900 or 0.5.")
         return cls(key.lower(), operator if "," in value else operator.replace("==", "="), value)
 
@@ -66,7 +77,7 @@ class _Condition(NamedTuple):
             f"list_contains(list_transform({quoted(typed)}, lambda v: {way.format('v')}), {way.format(found)})"
             for way in self.comparisons
         ]
-        if not self.is_name and (dates := list(filter(None, map(typed_date, typed)))):
+        if not self.is_name and (dates := list(filter(None, map(_typed_date, typed)))):
             beginnings = f"list_transform([{date_parts(found)}], lambda date: [date[:1], date[:2], date])[1]"
             tests.append(f"list_has_any({quoted(dates)}, {beginnings})")
         return f"coalesce({' OR '.join(tests)}, false)"
@@ -83,14 +94,14 @@ class _Condition(NamedTuple):
         """SQL that tests what was found."""
         if self.operator[0] not in "<>":
             return f"{self.equals([self.value, *self.listed], found)} = {self.operator[0] == '='}"
-        date, parts = typed_date(self.value), date_parts(found)
+        date, parts = _typed_date(self.value), date_parts(found)
         if _PLAIN_NUMBER.fullmatch(self.value):
             # 20150304 is a date beside a year, and otherwise a number.
             readings = [_NUMBER.format(found), f"{parts}[1]"]
-            number = f"coalesce({', '.join(readings[::-1] if date and not self.is_name else readings)})"
+            number = f"coalesce({', '.join(readings[::-1] if len(date or ()) == 1 and not self.is_name else readings)})"
             return f"coalesce({number} {self.operator} {float(self.value)}::DOUBLE, false)"
-        tests = [f"{parts}[:{len(date)}] {self.operator} {date}"] if date else []
-        return f"coalesce({', '.join([*tests, f'{found} {self.operator} {quoted(self.value)}'])}, false)"
+        found, bound = (f"{parts}[:{len(date)}]", quoted(date)) if date else (found, quoted(self.value))
+        return f"coalesce({found} {self.operator} {bound}, false)"
 
 
 def conditions(where: str | Iterable[str] | None) -> tuple[str, ...]:
@@ -201,11 +212,11 @@ def _settle(connection: Connection, condition: _Condition, on_sentences: bool) -
     query = f"{known} SELECT typed FROM (SELECT unnest($typed) AS typed) WHERE {exists}"
     found = {typed for (typed,) in connection.execute(query, {"typed": [value, *condition.listed]}).fetchall()}
     if not condition.is_name and (
-        dates := [item for item in condition.listed if typed_date(item) and item not in found]
+        dates := [item for item in [value, *condition.listed] if _typed_date(item) and item not in found]
     ):
         query = f"{known} SELECT DISTINCT {date_parts('value')} AS date FROM known WHERE date IS NOT NULL"
         spans = {tuple(date[:parts]) for (date,) in connection.execute(query).fetchall() for parts in (1, 2, 3)}
-        found |= {item for item in dates if tuple(typed_date(item) or ()) in spans}
+        found |= {item for item in dates if tuple(_typed_date(item) or ()) in spans}
     if value in found:
         return condition._replace(operator="==" if operator[0] == "=" else "!==")
     if unknown := [item for item in condition.listed if item and item not in found]:

@@ -66,8 +66,12 @@ def test_both_counts_open_as_sentences(index, kind):
 
 def naive_terms(index):
     """Each run of two to five words in which all hang from each other but one noun."""
-    query = "SELECT sentence_id, dependent, head, relation FROM canonical_edges WHERE NOT implied AND relation <> 'prep'"
-    heads = {(sentence, position): (head, label.partition(":")[0]) for sentence, position, head, label in rows(index, query)}
+    query = (
+        "SELECT sentence_id, dependent, head, relation FROM canonical_edges WHERE NOT implied AND relation <> 'prep'"
+    )
+    heads = {
+        (sentence, position): (head, label.partition(":")[0]) for sentence, position, head, label in rows(index, query)
+    }
     query = f"SELECT sentence_id, position, lemma, pos, d.meta['genre'] FROM tokens {GENRE}"
     words, counts = {row[:2]: row[2:] for row in rows(index, query)}, Counter()
     content = ("NOUN", "PROPN", "ADJ", "VERB")

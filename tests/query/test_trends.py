@@ -79,7 +79,7 @@ def test_trends_agree_with_scipy_and_each_period_opens_as_sentences(index, caplo
 def test_conditions_select_by_date(index):
     for condition, documents in {
         "=2004": 1, "=2009,2021": 2, "!=2009": 8, "=2005-03": 1, "=2021-03-24": 1,
-        ">=2005": 4, "<2005": 3, ">2009-03": 2, "<=2009-03-24": 5,
+        ">=2005": 4, "<2005": 3, ">2009-03": 2, "<=2009-03-24": 5, ">=24.3.2010": 2, "=March 24, 2002": 1,
     }.items():  # fmt: skip
         assert index.frequency("tea", where=f"dateCreated{condition}")[0]["documents"] == documents, condition
 
