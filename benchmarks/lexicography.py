@@ -1,11 +1,11 @@
-"""Keywords, terms, trends and entries as new processes, steady and straight after an update."""
+"""Keywords, terms and trends as new processes, steady and straight after an update."""
 
 import shutil
 import sys
 
 from bench import DVINDEX, fresh, median, report, run
 
-# Each with its limit in multiples of `import duckdb`, which takes about 0.13 s: 1.5, 4 and 2 s.
+# Each with its limit in multiples of `import duckdb`, which takes about 0.13 s, so 1.5 s and 4 s.
 COMMANDS = {
     "`keywords` of the science texts": (("keywords", "--where", "genre=science"), 11),
     "`keywords` of the encyclopedia": (("keywords", "--where", "genre=encyclopedia"), 11),
@@ -13,7 +13,6 @@ COMMANDS = {
     "their terms, encyclopedia": (("keywords", "--where", "genre=encyclopedia", "--of", "terms"), 30),
     "their collocations, science": (("keywords", "--where", "genre=science", "--of", "collocations"), None),
     "`trends` over 20 years": (("trends", "--by", "date"), 11),
-    "`entry` for *take*": (("entry", "take"), 15),
 }
 
 

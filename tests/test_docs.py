@@ -103,9 +103,10 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
 
 
 @pytest.mark.slow
-def test_the_search_examples_find_something(cli, tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["search", "keywords"])
+def test_the_examples_on_the_sample_find_something(name, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     cli("demo", "demo.duckdb")
-    for line in "".join(blocks("search", "console")).splitlines():
+    for line in "".join(blocks(name, "console")).splitlines():
         assert cli(*shlex.split(line)[2:], "--json").json, line
-    exec("".join(blocks("search", "python")), {})
+    exec("".join(blocks(name, "python")), {})

@@ -247,7 +247,7 @@ class Space:
 def _weighted(words: Weighted, default: float) -> list[tuple[str, float]]:
     """As in gensim, a weight that is given keeps its own sign in either list."""
     items = [] if words is None else words if isinstance(words, Iterable) and not isinstance(words, str) else [words]
-    pairs = []
+    pairs: list[tuple[str, float]] = []
     for item in items:
         word, weight = item if isinstance(item, tuple | list) and len(item) == 2 else (item, default)
         if not (isinstance(word, str) and isinstance(weight, Real) and math.isfinite(weight)):

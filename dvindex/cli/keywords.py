@@ -76,7 +76,7 @@ def trends(
     n: Count = 20,
     pos: Tags = None,
     min_frequency: Annotated[
-        int | None, Option(min=0, metavar="N", help="The fewest occurrences. [default: 2 a period, and 10]")
+        int | None, Option(min=0, metavar="N", help="The fewest occurrences. [default: by the periods' sizes]")
     ] = None,
     max_p: Annotated[float | None, Option(metavar="P", help="The largest Mann-Kendall p. [default: 0.05]")] = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the first words, as .png, .svg or .pdf.")] = None,

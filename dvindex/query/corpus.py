@@ -26,6 +26,11 @@ def _entries(rows: Iterable[tuple[str, str, int]]) -> list[Entry]:
     return [Entry(Word(word, pos), tokens) for word, pos, tokens in rows]
 
 
+def scope_of(session: Session, where: tuple[str, ...]) -> str:
+    """The SQL condition that selects a subcorpus."""
+    return session.memory.get(("scope", where), partial(subcorpus_filter, session.connection, where))
+
+
 @dataclass
 class Corpus(Lookup):
     """It holds no words itself, so it is as quick straight after an update as at any other time."""
@@ -42,7 +47,7 @@ class Corpus(Lookup):
         connection = session.connection
         if not where:
             return cls(Vocabulary.of_corpus(connection))
-        scope = session.memory.get(("scope", where), partial(subcorpus_filter, connection, where))
+        scope = scope_of(session, where)
         sums = session.memory.get(("sums", where), partial(subcorpus_sums, connection, scope))
         return cls(Vocabulary.of_corpus(connection, sums), scope)
 

@@ -3,20 +3,20 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from importlib.resources import files
 from itertools import islice, product
 from typing import Any, NotRequired, TypedDict, cast
+lazy import tomllib
 
 from dvindex.core.errors import DvindexError, UnknownWordError, UsageError, check_choice, check_count, notes, parameter
 from dvindex.core.lookup import checked_pos
 from dvindex.core.text import Word, normalise
-from dvindex.query.corpus import Corpus
+from dvindex.query.corpus import Corpus, scope_of
 from dvindex.query.headings import headings_for
 from dvindex.query.session import Session
 from dvindex.store import keyness
 from dvindex.store.hits import HitsWithin
 from dvindex.store.keyness import KEYNESS, Items, Side, document_count, most_typical
-from dvindex.store.subcorpus import subcorpus_filter
 from dvindex.store.terms import LONGEST, commonest_term, term_hits, terms
 from dvindex.store.vocabulary import corpus_tokens
 
@@ -64,10 +64,6 @@ def listed_tags(pos: str | Iterable[str] | None) -> list[str]:
     return [str(checked_pos(tag.strip())) for text in texts for tag in text.split(",")]
 
 
-def scope_of(session: Session, where: tuple[str, ...]) -> str:
-    return session.memory.get(("scope", where), partial(subcorpus_filter, session.connection, where))
-
-
 def keywords(
     session: Session, where: tuple[str, ...], versus: tuple[str, ...], selection: Selection
 ) -> list[KeywordRow]:
@@ -86,7 +82,9 @@ def keywords(
     if min_documents is None:
         min_documents = 1 + (documents >= 2) + (documents >= 30) + 2 * (documents >= 200)
         most_in_one = _MOST_IN_ONE if documents >= 3 else 1.0
-    min_frequency = focus.tokens // 1_000_000 if selection.min_frequency is None else selection.min_frequency
+    min_frequency = selection.min_frequency
+    if min_frequency is None:
+        min_frequency = max(focus.tokens // 1_000_000, 1 + (focus.tokens >= 5_000))
     least, n = max(min_frequency, min_documents, 1), 2**40 if selection.n is None else min(selection.n, 2**40)
     items = _items(session, selection, focus, other, least)
     # Counting the documents of every item takes much longer than trying again when too few of the best are left.
@@ -113,7 +111,10 @@ def keywords(
 
 def _items(session: Session, selection: Selection, focus: Side, other: Side, least: int) -> Items:
     if selection.of == "terms":
-        return terms(focus.scope, "true" if other.is_rest else f"({focus.scope} OR {other.scope})", least)
+        vague = tomllib.loads((files("dvindex.query") / "vague_modifiers.toml").read_text("utf-8"))
+        languages = session.connection.execute("SELECT DISTINCT language FROM sources").fetchall()
+        both = "true" if other.is_rest else f"({focus.scope} OR {other.scope})"
+        return terms(focus.scope, both, least, [word for (code,) in languages for word in vague.get(code, "").split()])
     if selection.of == "collocations":
         headings = headings_for(Corpus.of(session, ()), Word(""), None)
         return keyness.collocations(headings, selection.tags, focus.scope, least)

@@ -11,11 +11,12 @@ from dvindex.patterns.description import ALIASES, WORD_ATTRIBUTES, Field, Patter
 from dvindex.patterns.matches_sql import Matcher, Metadata
 from dvindex.patterns.notations import EVERY_WORD, read_pattern
 from dvindex.patterns.scans_sql import FIRST, Tables
+from dvindex.query.corpus import scope_of
 from dvindex.query.doubts import Doubts
 from dvindex.query.session import Session
 from dvindex.store.connections import one
 from dvindex.store.searched import searched_tables
-from dvindex.store.subcorpus import metadata_values, subcorpus_filter
+from dvindex.store.subcorpus import metadata_values
 from dvindex.store.vocabulary import corpus_tokens
 
 GRAPHS = ("parsed", "canonical")
@@ -55,7 +56,7 @@ class Matches:
         graph = graph or ("canonical" if is_word_list else "parsed")
         check_choice("graph", graph, GRAPHS)
         described = EVERY_WORD if pattern is None else read_pattern(pattern)
-        scope = session.memory.get(("scope", where), partial(subcorpus_filter, session.connection, where))
+        scope = scope_of(session, where)
         having = {title: value for title, value in (having or {}).items() if title not in COUNTS}
         matches = cls(session, described, graph == "canonical", scope, having)
         matches.doubts.check_expressions()

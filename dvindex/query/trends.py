@@ -13,8 +13,7 @@ import numpy as np
 from dvindex.core.arrays import Array
 from dvindex.core.errors import DvindexError, UsageError, check_count, notes, parameter, some
 from dvindex.core.trend_statistics import mann_kendall, slopes
-from dvindex.query.corpus import Corpus
-from dvindex.query.keywords import scope_of
+from dvindex.query.corpus import Corpus, scope_of
 from dvindex.query.matches import metadata_of
 from dvindex.query.session import Session
 from dvindex.store.periods import Timeline, Value
@@ -147,13 +146,17 @@ def trends(session: Session, key: str, where: tuple[str, ...], choice: Choice) -
             sizes[places[value.text]] += value.tokens
     tokens, times = np.array([sizes[place] for place in periods.values()]), np.array([at.time for at in periods])
 
-    least = max(10, 2 * len(periods)) if choice.min_frequency is None else choice.min_frequency
+    # A word that is too rare to show in the small periods would seem to rise towards the large ones.
+    visible = max(10, 2 * len(periods), math.ceil(sizes.total() / np.quantile(tokens, 0.25, method="higher")))
+    least = visible if choice.min_frequency is None else choice.min_frequency
     asked = _asked(session, where, choice)
     cells = timeline.counts(places, choice.tags, 1 if asked else least, asked)
     items, rows = np.unique(cells["item"], return_inverse=True)
     counts = np.zeros((len(items), len(periods)), np.int64)
     counts[rows, cells["period"]] = cells["frequency"]
     if not asked:
+        if choice.min_frequency is None:
+            notes.info(f"Words seen under {least:,} times are too rare for these periods: see {parameter('period')}.")
         # With more than half of all pairs of periods empty, the median slope is 0.
         empty = (counts == 0).sum(axis=1)
         possible = (counts.sum(axis=1) >= least) & (2 * empty * (empty - 1) <= len(periods) * (len(periods) - 1))
@@ -201,7 +204,7 @@ def _asked(session: Session, where: tuple[str, ...], choice: Choice) -> list[int
 
 
 def _unlikely(p: Array, periods: int, max_p: float | None) -> Array:
-    """The rows whose trend passes the test. Under five periods none can reach 0.05, so by default all pass."""
+    """The rows whose trend passes the test. Under five periods it has no power, so by default all pass."""
     if max_p is None and periods < 5:
         notes.info(f"With {periods} periods, chance cannot be ruled out for any word.")
         return np.arange(len(p))

@@ -29,7 +29,7 @@ class Items:
     # A query over `shown` and `shown_ids` for the names, how the item is `written`, and whether it `is_cut` off a word.
     wordings: str
     steps: Mapping[str, str] = field(default_factory=dict)  # that `occurrences` needs
-    is_whole: str = "true"  # a condition on a row of `counted`, which it calls `own`
+    is_wanted: str = "true"  # a condition on a row of `counted`, which it calls `own`
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ class Side:
 
 
 def listed_words(tags: Collection[str]) -> str:
-    """A condition on lemmas. Numbers, punctuation and symbols are listed only if their tag is asked for."""
+    """A condition on lemmas. Numbers, punctuation, symbols and broken-off words are listed only under their tag."""
     if tags:
         return f"list_contains({quoted(list(tags))}, pos) AND (pos IN ('NUM', 'PUNCT', 'SYM') OR {_HAS_LETTER})"
-    return f"pos NOT IN ('NUM', 'PUNCT', 'SYM', 'SPACE', 'X') AND {_HAS_LETTER}"
+    return f"pos NOT IN ('NUM', 'PUNCT', 'SYM', 'SPACE', 'X') AND {_HAS_LETTER} AND NOT ends_with(word, '-')"
 
 
 _HAS_LETTER = r"regexp_matches(word, '\pL')"
@@ -130,7 +130,7 @@ def most_typical(
                 1e6::DOUBLE * versus_frequency / versus_tokens AS versus_per_million,
                 hits::DOUBLE AS k, k + versus_frequency AS r, {focus.tokens}::DOUBLE AS c, c + versus_tokens AS n,
                 1 AS scale, NULL::DOUBLE AS r_in_relation, NULL::DOUBLE AS n_in_relation
-            FROM counted AS own WHERE per_million > versus_per_million AND {items.is_whole}""",
+            FROM counted AS own WHERE per_million > versus_per_million AND {items.is_wanted}""",
         "shown": f"""
             SELECT
                 {names}, hits AS frequency, per_million, versus_frequency, versus_per_million,

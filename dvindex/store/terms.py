@@ -83,8 +83,11 @@ def _steps(scope: str, lemmas: str, is_promising: Callable[[str], str]) -> dict[
     return steps | {"terms": f"FROM ({runs}) WHERE has_noun AND can_begin AND reach >= first"}
 
 
-def terms(focus: str, both: str, least: int) -> Items:
-    """Those that occur at least so often in the focus. Each of their endings does too, so rarer runs stop growing."""
+def terms(focus: str, both: str, least: int, vague: Sequence[str]) -> Items:
+    """Those that occur at least so often in the focus. Each of their endings does too, so rarer runs stop growing.
+
+    `both` selects the two subcorpora, and no term has one of the `vague` lemmas.
+    """
 
     def is_frequent(step: str) -> str:
         return f"lemmas IN (SELECT lemmas FROM {step} WHERE {focus} GROUP BY lemmas HAVING count(*) >= {int(least)})"
@@ -120,8 +123,10 @@ def terms(focus: str, both: str, least: int) -> Items:
         FROM (SELECT lemmas, wording, count(*) AS times, count_if(is_cut) AS cut FROM spelt GROUP BY ALL)
         GROUP BY ALL"""
     steps = _steps(both, frequent_lemmas(focus, least), is_frequent)
-    is_whole = f"NOT EXISTS (FROM ({parts_of_longer}) WHERE lemmas = own.lemmas AND hits >= {_NESTED} * own.hits)"
-    return Items("FROM terms", ["lemmas"], "FROM by_ids", ["lemmas"], wordings, steps, is_whole)
+    is_wanted = f"""
+        NOT list_has_any(string_split(lemmas, ' '), {quoted(list(vague))})
+        AND NOT EXISTS (FROM ({parts_of_longer}) WHERE lemmas = own.lemmas AND hits >= {_NESTED} * own.hits)"""
+    return Items("FROM terms", ["lemmas"], "FROM by_ids", ["lemmas"], wordings, steps, is_wanted)
 
 
 def _occurrences(candidates: Sequence[str], scope: str, columns: str, ending: str = "") -> str:

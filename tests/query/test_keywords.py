@@ -10,7 +10,7 @@ from scipy.stats import chi2_contingency
 import dvindex
 
 NEWS = "genre=news"
-EVERYTHING = {"n": None, "min_documents": 1}
+EVERYTHING = {"n": None, "min_documents": 1, "min_frequency": 1}
 GENRE = "JOIN sentences USING (sentence_id) JOIN documents AS d USING (document_id)"
 
 
@@ -92,7 +92,7 @@ def naive_terms(index):
     return counts
 
 
-def test_terms_of_two_words_are_counted_as_a_naive_walk_counts_them(index):
+def test_terms_are_counted_as_a_naive_walk_counts_them(index):
     expected = naive_terms(index)
     found = index.keywords(NEWS, of="terms", **EVERYTHING)
     assert {len(row["lemmas"].split()) for row in found} >= {2, 3}
@@ -119,10 +119,11 @@ def test_terms_are_whole_and_in_their_commonest_wording(new_index, write):
             "Hodgkin/PROPN/3/nmod:poss 's/PART/1/case disease/NOUN/0/root",
             "kielen/kieli/NOUN/2/nmod:poss opetus/NOUN/0/root",
             "New/ADJ/2/amod York/PROPN/0/root",
+            "the/DET/3/det other/ADJ/3/amod hand/NOUN/0/root",
             "3/NUM/2/nummod mice/mouse/NOUN/0/root",
         ]
 
-    index = new_index(documents(write, sentences))
+    index = new_index(documents(write, sentences), language="en")
     found = {row["word"]: row["frequency"] for row in index.keywords(NEWS, of="terms")}
     whole = ("Cell lines", "polymerase chain reaction", "dose-dependent manner", "taux de chômage", "Hodgkin's disease")
     assert found == dict.fromkeys([*whole, "kielen opetus"], 3)

@@ -111,3 +111,13 @@ def test_the_periods_fit_the_values(new_index, write, values, labels):
     found = new_index(dated(write, values)).trends("dateCreated")
     assert [period["period"] for period in found.periods] == labels
     assert found[0]["word"] == "phone"
+
+
+def test_a_rare_word_does_not_rise_because_the_corpus_grows(new_index, write):
+    parts = []
+    for year in range(2000, 2012):
+        words = ["tea"] * 5 if year < 2006 else ["tea"] * 500 + ["rare"] * (4 + year % 2)
+        parts += [f"# newdoc id = {year}", f"# year = {year}", *(f"{word}/NOUN/0/root" for word in words)]
+    index = new_index(write("growing.conllu", conllu(*parts)))
+    assert "rare" in [row["word"] for row in index.trends("year", min_frequency=1)]
+    assert "rare" not in [row["word"] for row in index.trends("year")]
