@@ -29,7 +29,16 @@ OTHER_PAGES = {
         "word list": ("frequency", {}),
     },
     "keywords": {kind: ("keywords", FICTION | {"of": kind}) for kind in ("words", "terms", "collocations")},
-    "trends": {"by year": ("trends", {"by": "year", "period": "decade"})},
+    "trends": {"by year": ("trends", {"by": "year"})},
+    "an entry": {word: ("entry", {"word": word}) for word in ("decision/NOUN", "take/VERB")},
+    "a sorted concordance": {
+        order: ("examples", {"word": "time/NOUN", "sort": order, "meta": "genre", "around": 1})
+        for order in ("good", "left", "genre")
+    },
+    "a narrower sketch": {
+        "two subcorpora": ("contrast", FICTION | {"word": "time/NOUN", "versus_where": "genre!=fiction"}),
+        "with a collocate": ("sketch", {"word": "decision/NOUN", "with": "make/VERB"}),
+    },
 }
 
 

@@ -11,13 +11,13 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from dvindex.api.index import Index
 from dvindex.core.errors import BusyError, DvindexError, UnknownWordError
-from dvindex.web import concordance, console, contrasts, corpus, searching, sentences, words
+from dvindex.web import concordance, console, contrasts, corpus, entries, searching, sentences, words
 from dvindex.web.downloads import TABLES, download
 from dvindex.web.guard import Guard
 from dvindex.web.messages import collected_notes, explained
@@ -32,6 +32,8 @@ PAGES: dict[str, tuple[str, Callable[[Visit], Row]]] = {
     "/sketch": ("sketch.html", words.sketch_page),
     "/vector": ("vector.html", words.vector_page),
     "/compare": ("compare.html", words.compare_page),
+    "/contrast": ("contrast.html", words.contrast_page),
+    "/entry": ("entry.html", entries.entry_page),
     "/examples": ("examples.html", concordance.examples_page),
     "/sentence": ("sentence.html", sentences.sentence_page),
     "/search": ("search.html", searching.search_page),
@@ -56,6 +58,8 @@ Answer = Callable[[Visit, list[str]], Response]
 
 
 def _page(visit: Visit, notes: list[str]) -> Response:
+    if visit.path in ("/word", "/sketch", "/compare") and visit.texts("versus_where"):
+        return RedirectResponse(visit.again("/contrast", versus=None))
     template, fill = PAGES[visit.path]
     form = _FORMS[visit.path](visit) if visit.path in _FORMS else {}
     content = form | fill(visit)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dvindex.core.text import Word
+from dvindex.query.paging import meta_columns
 from dvindex.web.marking import line
 from dvindex.web.visit import Row, Visit
 lazy from dvindex.query.concordance import Page
@@ -14,21 +15,24 @@ type Finder = Callable[[Visit, int, int], Page]  # so many hits, from an offset
 
 def listing(visit: Visit, n: int, offset: int) -> dict[str, Any]:
     """The options that `Index.examples` and `Index.search` share."""
-    options: dict[str, Any] = {"n": n, "offset": offset}
+    options: dict[str, Any] = {"n": n, "offset": offset, "sort": visit.text("sort"), "meta": visit.texts("meta")}
     if visit.text("sample"):
         options |= {"sample": visit.number("sample", 0, 1_000), "seed": visit.number("seed", 0)}
     return options
 
 
+def sentences_around(visit: Visit) -> int:
+    return visit.number("around", 0, 10)
+
+
 def examples(visit: Visit, n: int, offset: int) -> Page:
     """The hits of a word, a sketch line (`relation`, `collocate`) or a cell (`context`)."""
-    options = listing(visit, n, offset)
+    options = listing(visit, n, offset) | {"context_sentences": sentences_around(visit)}
     if context := visit.text("context"):
         # A cell was counted in its space's own subcorpus, and must show all that it counted.
         return visit.index.examples(visit.word(), context, space=visit.space_name, **options)
-    return visit.index.examples(
-        visit.word(), visit.text("collocate"), relation=visit.text("relation"), where=visit.where, **options
-    )
+    options |= {"relation": visit.text("relation"), "with_": visit.text("with"), "where": visit.where}
+    return visit.index.examples(visit.word(), visit.text("collocate"), **options)
 
 
 def _steps(offset: int, n: int, total: int | None) -> dict[str, int | None]:
@@ -67,6 +71,8 @@ def hits_page(visit: Visit, find: Finder) -> Row:
         lines.append((hit, line(hit["text"], match, particles, hit["marks"])))
     return {
         "lines": lines,
+        "meta_columns": meta_columns(visit.texts("meta")),
+        "around": sentences_around(visit),
         "is_weighted": any(hit["value"] != 1 for hit in page),
         "total": total,
         "cell_frequency": frequency,

@@ -12,7 +12,7 @@ from starlette.responses import Response, StreamingResponse
 
 from dvindex.core.errors import DvindexError
 from dvindex.core.spreadsheet import write_csv
-from dvindex.web import concordance, console, contrasts, corpus, searching, sentences, words
+from dvindex.web import concordance, console, contrasts, corpus, entries, searching, sentences, words
 from dvindex.web.messages import collected_notes
 from dvindex.web.visit import Rows, Visit
 
@@ -75,6 +75,7 @@ TABLES: dict[str, Table] = {
     "neighbours": _whole(lambda visit: words.neighbour_rows(visit, visit.rows(100))),
     "contexts": _whole(lambda visit: words.context_rows(visit, None)),
     "why": _whole(lambda visit: words.why_rows(visit, None)),
+    "entry": _whole(entries.entry_rows),
     "examples": partial(_hits, concordance.examples),
     "search": partial(_hits, searching.hits),
     "frequency": _whole(lambda visit: searching.frequency_rows(visit, None)),
@@ -108,7 +109,7 @@ def _counted_on(table: str, visit: Visit) -> list[str]:
 
 def _disposition(table: str, visit: Visit) -> str:
     """The file is named after what it holds and what that was counted on, in letters and digits alone."""
-    about = " ".join(" ".join(visit.texts(name)) for name in ("word", "id", "key", "by"))
+    about = " ".join(" ".join(visit.texts(name)) for name in ("word", "with", "id", "key", "by"))
     against = [word for name in ("versus", "versus_where") for text in visit.texts(name) for word in ("versus", text)]
     scope = " ".join([*_counted_on(table, visit), *against])
     for sign, word in _COMPARISONS.items():

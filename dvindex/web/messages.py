@@ -21,6 +21,8 @@ _LABELS = {
     "min_count": "“Fewest tokens”",
     "min_frequency": "“Least frequency”",
     "min_documents": "“Fewest documents”",
+    "with_": "“With the collocate”",
+    "sort": "“Sort by”",
     "why": "An explanation",
     "svd": "SVD",
 }

@@ -8,7 +8,7 @@ from typing import Any
 from dvindex.core.errors import DvindexError
 from dvindex.patterns.notations import read_pattern
 from dvindex.query.matches import COUNTS, GRAPHS
-from dvindex.web.concordance import hits_page, listing
+from dvindex.web.concordance import hits_page, listing, sentences_around
 from dvindex.web.visit import Row, Visit
 from dvindex.web.words import MENU_MEASURES
 lazy from dvindex.query.concordance import Page
@@ -40,7 +40,8 @@ def _pattern(visit: Visit) -> str | None:
 
 
 def hits(visit: Visit, n: int, offset: int) -> Page:
-    return visit.index.search(_pattern(visit), **_selection(visit), **listing(visit, n, offset))
+    options = _selection(visit) | listing(visit, n, offset)
+    return visit.index.search(_pattern(visit), context=sentences_around(visit), **options)
 
 
 def frequency_rows(visit: Visit, n: int | None) -> Table:
@@ -65,11 +66,13 @@ def _word_keys(pattern: str | None) -> list[str]:
 
 
 def search_form(visit: Visit) -> Row:
+    word_keys = _word_keys(_pattern(visit))
     return {
         "starts": STARTS,
         "graphs": GRAPHS,
         "measures": MENU_MEASURES,
-        "word_keys": _word_keys(_pattern(visit)),
+        "word_keys": word_keys,
+        "lemma_keys": [key for key in word_keys if key.endswith(".lemma")],
         "metadata_keys": visit.site.grouping_keys,
     }
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from dvindex.core.errors import DvindexError, UnknownWordError
-from dvindex.core.lookup import Entry, matching_pair
+from dvindex.core.lookup import Entry, matching_pair, noise_floor
 from dvindex.core.measures import MEASURES, sketch_measures
 from dvindex.core.text import Word
-from dvindex.query.sketch import SketchRow, main_headings, noise_floor
+from dvindex.query.sketch import SketchRow, main_headings
 from dvindex.web.messages import collected_notes, in_words
 from dvindex.web.neighbour_map import neighbour_map
 from dvindex.web.visit import MOST_ROWS, Row, Rows, Visit
@@ -93,7 +93,8 @@ def _if_the_space_can(page: Row) -> Iterator[None]:
 
 
 def _floor(visit: Visit, tokens: int) -> int:
-    return visit.number("min_frequency", noise_floor(tokens))
+    """A collocate leaves few of the word's tokens, so that even a pair seen twice tells something."""
+    return visit.number("min_frequency", 1 if visit.text("with") else noise_floor(tokens))
 
 
 def sketch_rows(visit: Visit, n: int, floor: int = 1) -> list[SketchRow]:
@@ -103,6 +104,8 @@ def sketch_rows(visit: Visit, n: int, floor: int = 1) -> list[SketchRow]:
         n,
         versus=versus[0] if versus else None,
         where=visit.where,
+        versus_where=visit.texts("versus_where"),
+        with_=visit.text("with"),
         relation=visit.text("relation"),
         association=visit.text("association") or "log-dice",
         min_frequency=visit.number("min_frequency", floor),
@@ -171,9 +174,24 @@ def vector_page(visit: Visit) -> Row:
     return {"entries": own} | _vector(visit, visit.rows(100), _floor(visit, own[0]["tokens"]))
 
 
+def _difference_lines(visit: Visit) -> int:
+    return 50 if visit.text("relation") else 6
+
+
+def contrast_page(visit: Visit) -> Row:
+    page: Row = {"entries": entries(visit), "best": _difference_lines(visit)}
+    if other := visit.texts("versus_where"):
+        own = page["entries"][0]
+        with collected_notes():
+            versus = page["versus"] = visit.index.lookup(own["word"], where=other)[0]
+        page["floor"] = _floor(visit, min(own["tokens"], versus["tokens"]))
+        page |= _headings(sketch_rows(visit, page["best"], page["floor"]), _MAIN_HEADINGS)
+    return page
+
+
 def compare_page(visit: Visit) -> Row:
     first, second = _pair(visit)
-    page: Row = {"first": first, "second": second, "best": 50 if visit.text("relation") else 6}
+    page: Row = {"first": first, "second": second, "best": _difference_lines(visit)}
     floor = page["floor"] = _floor(visit, min(first[0]["tokens"], second[0]["tokens"]))
     n = visit.rows(15)
     page |= _headings(sketch_rows(visit, page["best"], floor), _MAIN_HEADINGS)

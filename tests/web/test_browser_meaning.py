@@ -33,6 +33,9 @@ PAGES = [
     "frequency?pattern=carriage&by=genre&chart=1",
     "frequency",
     "keywords",
+    "entry?word=draw",
+    "contrast?word=carriage&where=genre=fiction&versus_where=genre=science",
+    "examples?word=carriage&meta=genre,year&around=1",
     "keywords?where=genre=fiction&of=collocations",
     "trends?by=year&word=carriage",
 ]
@@ -250,6 +253,38 @@ def test_arabic_words_stay_whole_and_headings_read_from_the_right(page, url):
     expect(page.locator(".concordance b")).to_have_text("يكون")
     page.goto(f"{url}word?word=كان")
     expect(page.locator("h3 bdi", has_text="في …")).to_have_css("direction", "rtl")
+
+
+def test_a_concordance_takes_an_order_columns_and_context(page, url):
+    page.goto(f"{url}examples?word=carriage")
+    page.get_by_label("Sort by").select_option("left")
+    page.get_by_label("Columns", exact=True).fill("genre,year")
+    page.get_by_label("Sentences around").fill("1")
+    page.get_by_role("button", name="Show").click()
+    first = page.locator(".concordance li").first
+    expect(first.locator(".meta")).to_have_text(["other", "1910"])  # *buy* sorts before *draw*
+    expect(first.locator(".around").first).to_have_text("child draw shape129")
+
+
+def test_an_entry_leads_to_sentences_and_to_a_collocation_s_own_sketch(page, url):
+    page.goto(f"{url}word?word=draw")
+    page.get_by_role("link", name="Entry").click()
+    line = page.locator(".illustrated li", has=page.locator(".word", has_text="carriage"))
+    expect(line.locator("mark")).to_have_text(["draw", "carriage"])
+    line.locator(".count").click()
+    expect(page.locator("#range")).to_contain_text("of 36")
+    page.get_by_role("link", name="What else goes with these two").click()
+    page.locator("tr", has_text="horse").locator(".count").click()
+    expect(page.locator("#range")).to_contain_text("of 36")  # of the 72 times that a horse draws
+
+
+def test_one_word_in_two_subcorpora(page, url):
+    page.goto(f"{url}word?word=carriage&where=genre=fiction")
+    page.get_by_role("link", name="In two subcorpora").click()
+    page.get_by_label("Against").fill("genre=science")
+    page.get_by_role("button", name="Show").click()
+    page.locator(".of-second", has_text="measure").locator(".count").click()
+    expect(page.locator("#range")).to_contain_text("1–9 of 9 in genre=science")
 
 
 # Search
