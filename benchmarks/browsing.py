@@ -1,11 +1,12 @@
 """The explorer's pages, over HTTP on this machine."""
 
 import re
+import shutil
 import subprocess
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
-from bench import DVINDEX, median, report, timed
+from bench import DVINDEX, fresh, median, report, run, timed
 
 import dvindex
 
@@ -42,12 +43,22 @@ OTHER_PAGES = {
 }
 
 
+def dated(bench):
+    """A copy of the index in which each file has a year of its own, for trends."""
+    path = fresh(bench.work / "job.duckdb")
+    shutil.copy(bench.index, path)
+    for year, file in enumerate(sorted(bench.plain.iterdir()), 2000):
+        run(DVINDEX, "ingest", path, file, "--meta", f"year={year}")
+    return path
+
+
 def pages(bench):
-    command = [DVINDEX, "serve", bench.index, "--port", "0", "--no-browser"]
+    path = dated(bench)
+    command = [DVINDEX, "serve", path, "--port", "0", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
         try:
             address = next(found[0] for line in server.stdout if (found := re.search(r"http://127[\d.:]+", line)))
-            index, opener = dvindex.open(bench.index), build_opener(ProxyHandler({}))
+            index, opener = dvindex.open(path), build_opener(ProxyHandler({}))
 
             def seconds(page, **query):
                 return median(lambda: timed(lambda: opener.open(f"{address}/{page}?{urlencode(query)}").read()))

@@ -63,8 +63,8 @@ def _page(visit: Visit, notes: list[str]) -> Response:
     template, fill = PAGES[visit.path]
     form = _FORMS[visit.path](visit) if visit.path in _FORMS else {}
     content = form | fill(visit)
-    # The pages show a word's other readings as links.
-    shown = [note for note in dict.fromkeys(notes) if not note.startswith("Using ")]
+    links_readings = bool(visit.found_words)
+    shown = [note for note in dict.fromkeys(notes) if not (links_readings and note.startswith("Using "))]
     return HTMLResponse(render(template, visit, notes=shown, **content))
 
 

@@ -32,7 +32,9 @@ _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 def _as_label(name: str, value: object | None) -> str:
     label = _LABELS.get(name, f"“{name.replace('_', ' ')}”")
-    return label if value is None else f"{label} “{value}”"
+    if value is None:
+        return label
+    return f"{label} set to {value}" if str(value).isdecimal() else f"{label} “{value}”"
 
 
 def in_words(message: object) -> str:

@@ -23,10 +23,19 @@ def _counted_words(found: SentenceGraph) -> dict[int, Word]:
     return {token["position"]: Word(token["lemma"], token["pos"]) for token in found["tokens"]} | verbs | words
 
 
+def _path(visit: Visit, found: SentenceGraph) -> list[int]:
+    """The positions in `path`, or those of the words that start at the characters in `at`."""
+    positions, starts = (
+        [whole_number(name, number) for number in (visit.text(name) or "").split(",") if number]
+        for name in ("path", "at")
+    )
+    positions += [position for position, (start, _) in enumerate(found["spans"], 1) if start in starts]
+    return [position for position in positions if 1 <= position <= len(found["tokens"])]
+
+
 def sentence_page(visit: Visit) -> Row:
     found = sentence(visit)
-    given = [whole_number("path", position) for position in (visit.text("path") or "").split(",") if position]
-    path = [position for position in given if 1 <= position <= len(found["tokens"])]
+    path = _path(visit, found)
     text, spans = found["text"], [found["spans"][position - 1] for position in path]
     drawings = {
         graph: draw(found["tokens"], edges, path, direction(text) == "rtl")

@@ -202,5 +202,6 @@ def compare_page(visit: Visit) -> Row:
             "score": visit.space.similarity(*targets),
             "is_distance": visit.space.is_distance,
         }
-        page |= {"why": why_rows(visit, n), "shared": visit.space.shared_contexts(*targets)}
+        why = why_rows(visit, n + 1)
+        page |= {"why": why[:n], "has_more": len(why) > n}
     return page

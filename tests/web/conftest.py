@@ -1,6 +1,5 @@
-"""Real browsers, and `dvindex serve` as a process."""
+"""A real browser, and `dvindex serve` as a process."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -36,21 +35,16 @@ def url(path):
 
 @pytest.fixture(scope="module")
 def browser():
-    """Chromium, or Firefox with DVINDEX_BROWSER=firefox."""
-    is_firefox = os.environ.get("DVINDEX_BROWSER") == "firefox"
-    names = ("firefox", "firefox-esr") if is_firefox else ("chromium", "chromium-browser")
-    program = next(filter(None, map(shutil.which, names)), None)
+    """With the back/forward cache on, as users have it."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
-        pytest.skip(f"needs {names[0]} on PATH")
+        pytest.skip("needs chromium on PATH")
     with sync_playwright() as playwright:
-        if is_firefox:
-            yield playwright.firefox.launch(executable_path=program, channel="moz-firefox")
-        else:
-            yield playwright.chromium.launch(
-                executable_path=program,
-                args=["--disable-gpu", "--disable-quic"],
-                ignore_default_args=["--disable-back-forward-cache"],
-            )
+        yield playwright.chromium.launch(
+            executable_path=program,
+            args=["--disable-gpu", "--disable-quic"],
+            ignore_default_args=["--disable-back-forward-cache"],
+        )
 
 
 @pytest.fixture

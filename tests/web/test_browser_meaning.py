@@ -271,11 +271,14 @@ def test_an_entry_leads_to_sentences_and_to_a_collocation_s_own_sketch(page, url
     page.get_by_role("link", name="Entry").click()
     line = page.locator(".illustrated li", has=page.locator(".word", has_text="carriage"))
     expect(line.locator("mark")).to_have_text(["draw", "carriage"])
+    tree = line.locator(".example").get_attribute("href")
     line.locator(".count").click()
     expect(page.locator("#range")).to_contain_text("of 36")
     page.get_by_role("link", name="What else goes with these two").click()
     page.locator("tr", has_text="horse").locator(".count").click()
     expect(page.locator("#range")).to_contain_text("of 36")  # of the 72 times that a horse draws
+    page.goto(url + tree.lstrip("/"))
+    expect(page.locator("#edges .lit .form")).to_have_text(["draw", "carriage"])
 
 
 def test_one_word_in_two_subcorpora(page, url):
