@@ -60,7 +60,7 @@ def trends_form(visit: Visit) -> Row:
     keys = [
         row["key"]
         for row in visit.site.info["metadata"]
-        if row["values"] >= 3 and any(map(_LOOKS_LIKE_TIME.fullmatch, row["examples"][:3]))
+        if row["values"] >= 3 and any(_LOOKS_LIKE_TIME.fullmatch(value or "") for value in row["examples"][:3])
     ]
     keys.sort(key=lambda key: not re.search("year|date|time", key, re.IGNORECASE))  # the first is the default
     return {"keys": keys, "tags": CONTENT_TAGS}

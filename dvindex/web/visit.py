@@ -52,8 +52,8 @@ class Site:
 
     @property
     def grouping_keys(self) -> list[str]:
-        """The metadata keys, those that make a few large groups first."""
-        rows = sorted(self.info["metadata"], key=lambda row: row["values"])
+        """The metadata keys, those with a few short values first."""
+        rows = sorted(self.info["metadata"], key=lambda row: (len(row["examples"][0] or "") > 40, row["values"]))
         return [row["key"] for row in rows if row["values"] > 1]
 
     def space_of(self, where: Iterable[str]) -> str | None:

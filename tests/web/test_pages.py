@@ -39,7 +39,7 @@ def index(tmp_path_factory):
     index.add_space("counts", association="frequency")
     for genre in ("news", "fiction"):
         index.add_space(genre, where=f"genre={genre}")
-    index.add_space("dense", association="log", svd=3, targets="form")
+    index.add_space("dense", association="log", svd=3, targets="form", similarity="euclidean")
     return index
 
 
