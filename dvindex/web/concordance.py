@@ -27,12 +27,12 @@ def sentences_around(visit: Visit) -> int:
 
 def examples(visit: Visit, n: int, offset: int) -> Page:
     """The hits of a word, a sketch line (`relation`, `collocate`) or a cell (`context`)."""
-    options = listing(visit, n, offset) | {"context_sentences": sentences_around(visit)}
+    options: Row = listing(visit, n, offset) | {"context_sentences": sentences_around(visit)}
     if context := visit.text("context"):
         # A cell was counted in its space's own subcorpus, and must show all that it counted.
         return visit.index.examples(visit.word(), context, space=visit.space_name, **options)
     options |= {"relation": visit.text("relation"), "with_": visit.text("with"), "where": visit.where}
-    return visit.index.examples(visit.word(), visit.text("collocate"), **options)
+    return visit.index.examples(visit.word(), visit.text("collocate"), term=bool(visit.text("term")), **options)
 
 
 def _steps(offset: int, n: int, total: int | None) -> dict[str, int | None]:

@@ -58,6 +58,7 @@ def client(index):
         "/shift",
         "/word?word=w0&space=news",
         "/metadata?key=genre",
+        "/keywords?where=genre%3Dnews&of=terms&min_documents=1",
         "/entry?word=w0",
         "/sketch?word=w0&with=w1",
         "/contrast?word=w0&where=genre%3Dnews&versus_where=genre%3Dfiction",
