@@ -34,14 +34,15 @@ def blocks(name, language):
     return found
 
 
-def test_the_tutorial_runs(tmp_path):
-    script = "".join(blocks("tutorial", "console")).replace("$ ", "")
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    done = subprocess.run(
-        ["sh", "-e"], input=script, text=True, capture_output=True, cwd=tmp_path, env=os.environ | {"PATH": path}
-    )
-    assert done.returncode == 0, done.stderr
-    assert "unicorn" in (tmp_path / "scores.csv").read_text() and (tmp_path / "vectors.bin").exists()
+@pytest.mark.slow
+def test_the_tutorial_prints_what_it_shows(tmp_path):
+    environment = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
+    for step in re.split(r"(?m)^\$ ", "".join(blocks("tutorial", "console")))[1:]:
+        command, *shown = step.splitlines()
+        done = subprocess.run(command, shell=True, text=True, capture_output=True, cwd=tmp_path, env=environment)
+        assert done.returncode == 0, done.stderr
+        assert [line.rstrip() for line in done.stdout.splitlines()] == shown, command
+    assert "strong" in (tmp_path / "strong.csv").read_text() and (tmp_path / "vectors.bin").exists()
 
 
 def test_the_python_examples_run(tmp_path, monkeypatch, capsys):

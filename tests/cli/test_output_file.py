@@ -11,6 +11,7 @@ import pytest
 from corpora import LORRY, conllu, random_corpus
 from starlette.testclient import TestClient
 
+import dvindex
 from dvindex.core.errors import BusyError, DvindexError, import_extra
 from dvindex.store.database import Database
 from dvindex.web.app import create_app
@@ -96,8 +97,8 @@ def test_windows_lock_messages(db, monkeypatch, said, holder):
         raise duckdb.IOException(f'IO Error: Cannot open file "{db}": {said}')
 
     monkeypatch.setattr(Database, "_connect_to_read", refuse)
-    with pytest.raises(BusyError, match=holder), Database(db, wait=0).reading():
-        pass
+    with pytest.raises(BusyError, match=holder):
+        dvindex.open(db, wait=0).info()
 
 
 def test_advice_names_this_python(monkeypatch):
