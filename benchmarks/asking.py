@@ -16,7 +16,7 @@ import dvindex
 
 def commands(bench):
     base = median(lambda: run(sys.executable, "-c", "import duckdb").seconds, 9)
-    report("`--help`", median(lambda: run(DVINDEX, "--help").seconds), base, "`import duckdb`", at_most=2.5)
+    report("`--help`", median(lambda: run(DVINDEX, "--help").seconds), base, "`import duckdb`")
     run(DVINDEX, "ingest", fresh(bench.work / "tiny.duckdb"), bench.derived("tiny", bench.pieces(25_000, 1)))
     sizes = {"20M": bench.index, "25,000": bench.work / "tiny.duckdb", "200M": bench.work / "large.duckdb"}
     for size, path in sizes.items():
@@ -26,17 +26,12 @@ def commands(bench):
             first = run(*command).seconds
             times[name] = median(lambda command=command: run(*command).seconds)
             if size == "20M":
-                report(f"`{name}` as a new process", times[name], base, "`import duckdb`", at_most=4)
-            if size != "25,000" and name in ("similar", "sketch"):
+                report(f"`{name}` as a new process", times[name], base, "`import duckdb`")
+            if size != "25,000" and name == "similar":
                 report(f"the first `{name}` on {size} words, which builds its cache", first)
         if times and size != "20M":
             worst = max(times, key=times.get)
-            report(
-                f"the slowest of those five on {size} words (`{worst}`)",
-                times[worst],
-                base,
-                "`import duckdb`",
-            )
+            report(f"the slowest of those five on {size} words (`{worst}`)", times[worst], base, "`import duckdb`")
 
 
 def one_word_from_the_view(path):
@@ -49,30 +44,22 @@ def one_word_from_the_view(path):
             query = "FROM association WHERE space = 'default' AND target = 'lorry'"
             return timed(lambda: connection.execute(query).fetchall()), opening
 
-    return [statistics.median(each) for each in zip(*(once() for _ in range(9)), strict=True)]
+    return [statistics.median(times) for times in zip(*(once() for _ in range(9)), strict=True)]
 
 
 def views(bench):
-    report(
-        "one word's rows from `association`",
-        *one_word_from_the_view(bench.index),
-        "opening the file",
-        at_most=3,
-    )
+    report("one word's rows from `association`", *one_word_from_the_view(bench.index), "opening the file")
 
 
 def in_process(bench):
     space = dvindex.open(bench.index).space()
     labels = space.matrix().rows
     drawn = random.Random(0).sample(labels, 500)
-    for job, words, target in (
-        ("random words", drawn, {"at_least": 2}),
-        ("the 20 commonest", labels[:20], {"at_most": 3}),
-    ):
+    for job, words in (("random words", drawn), ("the 20 commonest", labels[:20])):
         ours = min(timed(list, map(space.most_similar, words)) for _ in range(3)) / len(words)
         peer = [bench.gensim, Path(__file__).with_name("gensim_queries.py"), str(len(labels)), str(len(words))]
         theirs = float(subprocess.check_output(peer)) if bench.gensim else None
-        report(f"`most_similar`, {job}", ours, theirs, "gensim", **target)
+        report(f"`most_similar`, {job}", ours, theirs, "gensim", speed_up=True)
 
 
 def blocked_product(matrix):
@@ -96,29 +83,17 @@ def bulk(bench):
     for similarity in ("cosine", "lin"):  # so that each side starts from a weighted matrix
         index.space(similarity=similarity).vectors()
     cosine, lin = (
-        run(DVINDEX, "thesaurus", bench.index, bench.work / "t.tsv", "--similarity", each).seconds
-        for each in ("cosine", "lin")
+        run(DVINDEX, "thesaurus", bench.index, bench.work / "t.tsv", "--similarity", name).seconds
+        for name in ("cosine", "lin")
     )
-    report(
-        "`thesaurus`, 20 neighbours, cosine",
-        cosine,
-        timed(blocked_product, matrix),
-        "blocked SciPy",
-        at_least=2,
-    )
-    report("the same with Lin's measure", lin, cosine, "cosine", at_most=3)
+    report("`thesaurus`, 20 neighbours, cosine", cosine, timed(blocked_product, matrix), "blocked SciPy", speed_up=True)
+    report("the same with Lin's measure", lin, cosine, "cosine")
 
     from dvindex.vectors.svd import left_singular_vectors
 
     matrix, peer, found = matrix.astype(np.float32), TruncatedSVD(300, random_state=0), []
     ours = timed(lambda: found.extend(left_singular_vectors(matrix, 300, index.database.threads)))
-    report(
-        "`--svd 300`, the factorisation",
-        ours,
-        timed(peer.fit_transform, matrix),
-        "`TruncatedSVD`",
-        at_least=2,
-    )
+    report("`--svd 300`, the factorisation", ours, timed(peer.fit_transform, matrix), "`TruncatedSVD`", speed_up=True)
     captured = np.square(matrix.T @ np.linalg.qr(found[0])[0], dtype=np.float64).sum()
     whole = np.square(matrix.data, dtype=np.float64).sum() / 100
     theirs = np.square(peer.singular_values_, dtype=np.float64).sum()

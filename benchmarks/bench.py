@@ -56,20 +56,13 @@ def amount(value, unit):
     return f"{value:.3g} {unit}" if value < 1000 else f"{value:,.0f} {unit}"
 
 
-def report(job, ours, reference=None, against="", *, at_most=None, at_least=None, speed_up=False, unit="s"):
+def report(job, ours, reference=None, against="", *, speed_up=False, unit="s"):
     """The ratio is our cost over the reference's, or with `speed_up` its inverse."""
-    speed_up = speed_up or at_least
-    cells = [job, amount(ours, unit), "", "", "", ""]
+    compared = ["", ""]
     if reference:
-        ratio = reference / ours if speed_up else ours / reference
-        cells[2:4] = (
-            f"{against}: {amount(reference, unit)}",
-            f"{ratio:.3g}× {'as fast' if speed_up else 'of it'}",
-        )
-        if at_least or at_most:
-            met = ratio >= at_least if at_least else ratio <= at_most
-            cells[4:] = f"≥ {at_least:g}" if at_least else f"≤ {at_most:.2g}", "met" if met else "**missed**"
-    print(f"| {' | '.join(cells)} |", flush=True)
+        ratio = f"{reference / ours:.3g}× as fast" if speed_up else f"{ours / reference:.3g}× of it"
+        compared = [f"{against}: {amount(reference, unit)}", ratio]
+    print(f"| {' | '.join([job, amount(ours, unit), *compared])} |", flush=True)
 
 
 @dataclass

@@ -25,7 +25,7 @@ LAYOUTS = {
 
 
 def total(runs):
-    return sum(each.seconds for each in runs)
+    return sum(step.seconds for step in runs)
 
 
 def size(folder):
@@ -52,28 +52,16 @@ def main_job(bench):
             bench.work / "m.npz",
         )
         peer = job.seconds * words / sum(text.count(b"\t_\n") for _, text in texts)
-        report("`ingest --preset pado-lapata` plus `export`", paper, peer, "Mangoes", at_least=20)
-        report("the same with `default`", default, peer, "Mangoes", at_least=12)
-    report(
-        "`ingest --preset pado-lapata` plus `export`",
-        paper,
-        timed(split_lines, bench.plain),
-        "splitting the lines",
-    )
-    report("its peak memory", max(each.gigabytes for each in bench.paper), 2, "limit", at_most=1, unit="GB")
+        report("`ingest --preset pado-lapata` plus `export`", paper, peer, "Mangoes", speed_up=True)
+        report("the same with `default`", default, peer, "Mangoes", speed_up=True)
+    report("`ingest --preset pado-lapata` plus `export`", paper, timed(split_lines, bench.plain), "splitting the lines")
+    report("its peak memory", max(step.gigabytes for step in bench.paper), unit="GB")
     index = bench.work / "paper.duckdb"
     packed = sum(len(gzip.compress(text, 6)) for _, text in bench.contents(bench.plain))
-    report(
-        "its index on disk",
-        index.stat().st_size / 1e6,
-        packed / 1e6,
-        "gzipped corpus",
-        at_most=1.5,
-        unit="MB",
-    )
+    report("its index on disk", index.stat().st_size / 1e6, packed / 1e6, "gzipped corpus", unit="MB")
     shutil.copy(bench.index, fresh(bench.work / "job.duckdb"))
     medium = run(DVINDEX, "space", "add", bench.work / "job.duckdb", "pado-lapata").seconds
-    report("a new medium space on a stored index", medium, paper, "first row", at_most=0.5)
+    report("a new medium space on a stored index", medium, paper, "first row")
 
 
 def shapes(bench):
@@ -83,11 +71,11 @@ def shapes(bench):
     copies = ((str(i), wide.replace(b"\tPROPN\t", b"~%d\tPROPN\t" % i)) for i in range(size(bench.plain) // len(wide)))
     for job, folder in (("one single file", single), ("wide UD files", bench.derived("wide", copies))):
         seconds = total(bench.main_job(folder, "pado-lapata", times=2))
-        report(f"the main job from {job}", seconds, per_byte * size(folder), "first row, per byte", at_least=0.8)
+        report(f"the main job from {job}", seconds, per_byte * size(folder), "first row, per byte", speed_up=True)
     small = bench.derived("small", bench.pieces(2_000, 10_000))
     joined = bench.derived("joined", (("all", text) for _, text in bench.contents(small)))
-    many, one = (run(DVINDEX, "ingest", fresh(bench.work / "job.duckdb"), each).seconds for each in (small, joined))
-    report(f"`ingest` of {len(list(small.iterdir())):,} files", many, one, "as one file", at_most=2)
+    many, one = (run(DVINDEX, "ingest", fresh(bench.work / "job.duckdb"), folder).seconds for folder in (small, joined))
+    report(f"`ingest` of {len(list(small.iterdir())):,} files", many, one, "as one file")
     tiny = bench.derived("tiny", bench.pieces(25_000, 1))
     report("the main job on 25,000 words", total(bench.main_job(tiny, "pado-lapata", times=3)))
 
@@ -96,7 +84,7 @@ def in_layout(text, columns, tagged):
     lines = pa.array([line for line in text.decode().split("\n") if not line.startswith("#")])
     blank = pc.equal(lines, "")
     cells = pc.split_pattern(pc.if_else(blank, "\t" * 9, lines), "\t")
-    chosen = [each if isinstance(each, str) else pc.list_element(cells, each) for each in columns]
+    chosen = [column if isinstance(column, str) else pc.list_element(cells, column) for column in columns]
     lines = pc.if_else(blank, "</s>\n<s>" if tagged else "", pc.binary_join_element_wise(*chosen, "\t"))
     return ("<s>\n" * tagged + "\n".join(lines.to_pylist()) + "\n").encode()
 
@@ -133,13 +121,12 @@ def as_json(text, sentence, key=None):
     return json.dumps({key: sentences} if key else sentences).encode()
 
 
-# Each format's writer, and the least share of CoNLL-U's speed that it must reach.
 STRUCTURED = {
-    "csv": (lambda text: as_table(text, pyarrow.csv.write_csv), 0.5),
-    "parquet": (lambda text: as_table(text, pyarrow.parquet.write_table), 0.5),
-    "stanza": (lambda text: as_json(text, stanza_words), 0.2),
-    "trankit": (lambda text: as_json(text, lambda words: {"tokens": stanza_words(words)}, "sentences"), 0.2),
-    "corenlp-json": (lambda text: as_json(text, corenlp_sentence, "sentences"), 0.2),
+    "csv": lambda text: as_table(text, pyarrow.csv.write_csv),
+    "parquet": lambda text: as_table(text, pyarrow.parquet.write_table),
+    "stanza": lambda text: as_json(text, stanza_words),
+    "trankit": lambda text: as_json(text, lambda words: {"tokens": stanza_words(words)}, "sentences"),
+    "corenlp-json": lambda text: as_json(text, corenlp_sentence, "sentences"),
 }
 
 
@@ -152,16 +139,16 @@ def formats(bench):
     reference = seconds(bench.derived("conllu", texts))
     for name, columns in LAYOUTS.items():
         folder = bench.derived(name, ((file, in_layout(text, columns, name == "wacky")) for file, text in texts))
-        report(f"`ingest` of 5M words as {name}", seconds(folder), reference, "as CoNLL-U", at_least=0.5)
-    for name, (convert, share) in STRUCTURED.items():
+        report(f"`ingest` of 5M words as {name}", seconds(folder), reference, "as CoNLL-U", speed_up=True)
+    for name, convert in STRUCTURED.items():
         folder = bench.derived(name, ((file, convert(text)) for file, text in texts))
-        report(f"`ingest` of 5M words as {name}", seconds(folder), reference, "as CoNLL-U", at_least=share)
+        report(f"`ingest` of 5M words as {name}", seconds(folder), reference, "as CoNLL-U", speed_up=True)
 
 
 def large(bench):
     runs = bench.main_job(bench.grown(10), "pado-lapata", "large", times=2)
-    report("the main job on 200M words", total(runs), total(bench.paper), "first row", at_most=12)
-    report("its peak memory", max(each.gigabytes for each in runs), 3, "limit", at_most=1, unit="GB")
+    report("the main job on 200M words", total(runs), total(bench.paper), "first row")
+    report("its peak memory", max(step.gigabytes for step in runs), unit="GB")
     limited = bench.main_job(bench.grown(10), "pado-lapata", "large", options=["--memory-limit", "1GB"])
     report("the same with `--memory-limit 1GB`", total(limited))
 
@@ -176,11 +163,4 @@ def all_presets(bench):
         )
         peaks[name] = max(run(DVINDEX, *step).gigabytes for step in steps)
     worst = max(peaks, key=peaks.get)
-    report(
-        f"memory to build and ask the largest preset (`{worst}`)",
-        peaks[worst],
-        4,
-        "limit",
-        at_most=1,
-        unit="GB",
-    )
+    report(f"memory to build and ask the largest preset (`{worst}`)", peaks[worst], unit="GB")

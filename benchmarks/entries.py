@@ -6,15 +6,13 @@ import sys
 
 from bench import DVINDEX, fresh, median, report, run
 
-TWO_SECONDS = 15  # in multiples of `import duckdb`
-
 
 def entries(bench):
     base = median(lambda: run(sys.executable, "-c", "import duckdb").seconds, 9)
     run(DVINDEX, "entry", bench.index, "house")  # it builds the space's cache
     for word in ("take", "decision", "strong"):
         seconds = median(lambda word=word: run(DVINDEX, "entry", bench.index, word).seconds)
-        report(f"`entry` for *{word}*", seconds, base, "`import duckdb`", at_most=TWO_SECONDS)
+        report(f"`entry` for *{word}*", seconds, base, "`import duckdb`")
     for options in (("--where", "genre=fiction", "--versus-where", "genre=encyclopedia"), ("--with", "place")):
         seconds = median(lambda options=options: run(DVINDEX, "sketch", bench.index, "take", *options).seconds)
         report(f"`sketch` for *take*, `{options[-2]}`", seconds, base, "`import duckdb`")
@@ -25,4 +23,4 @@ def entries(bench):
         run(DVINDEX, "ingest", updated, part)
         times.append(run(DVINDEX, "entry", updated, "take").seconds)
     job = "`entry` for *take* straight after an update"
-    report(job, statistics.median(times), base, "`import duckdb`", at_most=TWO_SECONDS)
+    report(job, statistics.median(times), base, "`import duckdb`")

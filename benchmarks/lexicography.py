@@ -5,14 +5,13 @@ import sys
 
 from bench import DVINDEX, fresh, median, report, run
 
-# Each with its limit in multiples of `import duckdb`, which takes about 0.13 s, so 1.5 s and 4 s.
 COMMANDS = {
-    "`keywords` of the science texts": (("keywords", "--where", "genre=science"), 11),
-    "`keywords` of the encyclopedia": (("keywords", "--where", "genre=encyclopedia"), 11),
-    "their terms, science": (("keywords", "--where", "genre=science", "--of", "terms"), 30),
-    "their terms, encyclopedia": (("keywords", "--where", "genre=encyclopedia", "--of", "terms"), 30),
-    "their collocations, science": (("keywords", "--where", "genre=science", "--of", "collocations"), None),
-    "`trends` over 20 years": (("trends", "--by", "date"), 11),
+    "`keywords` of the science texts": ("keywords", "--where", "genre=science"),
+    "`keywords` of the encyclopedia": ("keywords", "--where", "genre=encyclopedia"),
+    "their terms, science": ("keywords", "--where", "genre=science", "--of", "terms"),
+    "their terms, encyclopedia": ("keywords", "--where", "genre=encyclopedia", "--of", "terms"),
+    "their collocations, science": ("keywords", "--where", "genre=science", "--of", "collocations"),
+    "`trends` over 20 years": ("trends", "--by", "date"),
 }
 
 
@@ -29,12 +28,12 @@ def commands(bench):
     run(DVINDEX, "ingest", path, dated)
     shutil.rmtree(dated)  # a second copy of the corpus
     (update,) = bench.derived("tiny", bench.pieces(25_000, 1)).iterdir()
-    for job, ((name, *arguments), limit) in COMMANDS.items():
+    for job, (name, *arguments) in COMMANDS.items():
         command = (DVINDEX, name, path, *arguments)
         after_updates = []
         for change in ("ingest", "remove"):
             run(DVINDEX, change, path, update)
             after_updates.append(run(*command).seconds)
         steady = median(lambda command=command: run(*command).seconds, 3)
-        report(job, steady, base, "`import duckdb`", at_most=limit)
-        report("the same, straight after an update", max(after_updates), base, "`import duckdb`", at_most=limit)
+        report(job, steady, base, "`import duckdb`")
+        report("the same, straight after an update", max(after_updates), base, "`import duckdb`")

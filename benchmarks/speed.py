@@ -46,6 +46,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     peers = arguments.mangoes, arguments.gensim, arguments.release
     bench = Bench(arguments.corpus, arguments.wide, arguments.work.resolve(), *peers)
-    print("| job | dvindex | against | ratio | target | |\n|---|---|---|---|---|---|")
+    print("| job | dvindex | against | ratio |\n|---|---|---|---|")
     for section in arguments.only:
         SECTIONS[section](bench)

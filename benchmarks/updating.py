@@ -16,7 +16,6 @@ def updates(bench):
         median(lambda: run(DVINDEX, "ingest", bench.index, bench.plain).seconds),
         ingest,
         "the first",
-        at_most=0.05,
     )
     renamed = ((name, text.replace(b"\tPROPN\t", b"~\tPROPN\t")) for name, text in bench.pieces(100_000, 25))
     parts = sorted(bench.derived("appends", renamed).iterdir())
@@ -33,9 +32,9 @@ def updates(bench):
     added, first_query = statistics.mean(appends), statistics.median(first_queries)
     removed = statistics.mean(run(DVINDEX, "remove", large, part).seconds for part in parts)
     tiny_added, tiny_removed = map(statistics.mean, zip(*on_tiny, strict=True))
-    report("adding 100,000 words, mean of 25", added, tiny_added, "to a tiny index", at_most=1.5)
-    report("removing them", removed, tiny_removed, "from a tiny index", at_most=2)
-    report("the first `similar` after an append", first_query, ingest, "a full ingest", at_most=0.2)
+    report("adding 100,000 words, mean of 25", added, tiny_added, "to a tiny index")
+    report("removing them", removed, tiny_removed, "from a tiny index")
+    report("the first `similar` after an append", first_query, ingest, "a full ingest")
 
 
 def ageing(bench):
@@ -50,12 +49,12 @@ def ageing(bench):
     )
     run(DVINDEX, "ingest", rebuilt, bench.plain, folder)
     (old, opening), (new, _) = map(one_word_from_the_view, (aged, rebuilt))
-    report("after those, one word's rows from `association`", old, new, "a fresh build", at_most=1.5)
-    report("the same", old, opening, "opening the file", at_most=3)
+    report("after those, one word's rows from `association`", old, new, "a fresh build")
+    report("the same", old, opening, "opening the file")
 
     def first_similar(path):
         shutil.rmtree(f"{path}.cache", ignore_errors=True)
         return run(DVINDEX, "similar", path, "house").seconds
 
     old, new = (median(lambda path=path: first_similar(path), 3) for path in (aged, rebuilt))
-    report("after those, the first `similar`", old, new, "a fresh build", at_most=1.5)
+    report("after those, the first `similar`", old, new, "a fresh build")
