@@ -148,7 +148,8 @@ class TemplateWalker:
         first_state, follows = automaton.next[0], automaton.next >= 0
         beginning = np.flatnonzero((first_state > 0) & automaton.goes_on[first_state])
         # Beginnings that allow the same second steps are pruned together.
-        second_steps, which = np.unique(follows[first_state[beginning]], axis=0, return_inverse=True)
+        allowed = follows.take(first_state.take(beginning), axis=0)
+        second_steps, which = np.unique(allowed, axis=0, return_inverse=True)
         if len(second_steps) > 8:
             second_steps, which = np.array([second_steps.any(axis=0)]), which * 0
         later = self._arcs(np.asarray(follows[1:].any(axis=0)))

@@ -39,7 +39,9 @@ def draw_trends(trends: Trends, key: str, path: Path, needed: Needed) -> None:
     if not (rows := trends[:_MOST_TRENDS]):
         raise DvindexError("There are no trends to draw.")
     times, tokens = (np.array([period[name] for period in trends.periods], float) for name in ("time", "tokens"))
-    ticks = np.unique(np.abs(times[:, None] - np.linspace(times[0], times[-1], 4)).argmin(axis=0))
+    even = np.linspace(float(times[0]), float(times[-1]), 4)
+    distances = np.abs(times[:, None] - even)
+    ticks = np.unique(distances.argmin(axis=0))
     with _figure(path, needed) as figure:
         across = min(len(rows), 4)
         panels = _panels(figure, across, -(-len(rows) // across), (3.3, 2.3))

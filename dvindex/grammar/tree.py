@@ -166,7 +166,8 @@ class Tree:
         moved = below[_OF_CLAUSE[self.label[below]] | ((self.label[below] == LABEL["conj"]) & is_clause)]
         self.head[moved] = heirs[np.searchsorted(places, self.head[moved])]  # a root goes too, and so its heir is one
         self.head[heirs], self.label[heirs] = self.head[places], self.label[places]
-        self.head[places] = np.where((subject >= 0) & NOMINAL[self.pos[subject]], subject, heirs)
+        has_nominal_subject = (subject >= 0) & NOMINAL.take(self.pos.take(subject))
+        self.head[places] = np.where(has_nominal_subject, subject, heirs)
         self.label[places] = LABEL["nmod"]
 
     def settle_vague_labels(self) -> None:
@@ -206,7 +207,8 @@ class Tree:
         agents = np.concatenate([self.labelled("agent"), self.phrases[by]])
         self.phrases, self.prepositions = self.phrases[~by], self.prepositions[~by]
         # She who was awarded a prize is its recipient.
-        self.label[subjects] = np.where(has_object[self.head[subjects]], LABEL["iobj"], LABEL["obj"])
+        is_recipient = has_object.take(self.head.take(subjects))
+        self.label[subjects] = np.where(is_recipient, LABEL["iobj"], LABEL["obj"])
         self.label[agents] = LABEL["nsubj"]
         self.passive[subjects] = self.passive[agents] = True
         self.label[self.labelled("aux:pass")] = LABEL["aux"]

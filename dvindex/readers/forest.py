@@ -26,17 +26,20 @@ class Edges(NamedTuple):
 def _primary(edges: Edges, size: int) -> Array:
     """The edges that form the forest."""
     order = np.lexsort((np.abs(edges.head - edges.dependent), edges.rank, edges.dependent))
-    best = order[run_starts(edges.dependent[order])]
-    best = best[edges.rank[best] < NEVER]
+    best = order.take(run_starts(edges.dependent.take(order)))
+    best = best.compress(edges.rank.take(best) < NEVER)
+    words, ranks = edges.dependent.take(best), edges.rank.take(best).astype(np.int64)
     head, weakness = np.arange(size), np.zeros(size, np.int64)
-    head[edges.dependent[best]] = edges.head[best]
-    weakness[edges.dependent[best]] = edges.rank[best].astype(np.int64) * size + edges.dependent[best]
+    head[words] = edges.head.take(best)
+    weakness[words] = ranks * size + words
     # Each cycle loses its weakest edge, which is found by doubling the steps round it.
     cyclic = on_cycles(head)
     ahead, weakest = np.searchsorted(cyclic, head[cyclic]), weakness[cyclic]
     for _ in range(len(cyclic).bit_length()):
         weakest, ahead = np.maximum(weakest, weakest[ahead]), ahead[ahead]
-    return best[~marked(size, cyclic[weakest == weakness[cyclic]])[edges.dependent[best]]]
+    is_weakest = weakest == weakness.take(cyclic)
+    is_cut = marked(size, cyclic.compress(is_weakest))
+    return best.compress(~is_cut.take(words))
 
 
 def graph_parse(

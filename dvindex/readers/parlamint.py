@@ -78,7 +78,8 @@ def _parts(column: pa.Array, sizes: Array, token: Array) -> pa.Array:
     split = pc.split_pattern(column.take(contracted), "|")
     bounds = to_numpy(split.offsets)
     first_part = np.full(len(column), -1)
-    first_part[contracted] = np.where(np.diff(bounds) == sizes[contracted], len(column) + bounds[:-1], -1)
+    fits = np.diff(bounds) == sizes.take(contracted)
+    first_part[contracted] = np.where(fits, len(column) + bounds[:-1], -1)
     within = np.arange(len(token)) - offsets(sizes)[token]
     return pa.concat_arrays([column, split.values]).take(
         np.where(first_part[token] < 0, token, first_part[token] + within)

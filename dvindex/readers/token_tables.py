@@ -135,7 +135,9 @@ class TokenTable:
         if "id" in self.place:
             spelt, ids = _numbered(flat(table.column(self.place["id"])))
             words = np.flatnonzero(ids >= 0)
-            again = words[1:][ids[words[1:]] <= np.minimum(ids[words[:-1]], 1)]
+            own = ids.take(words)
+            restarts = own[1:] <= np.minimum(own[:-1], 1)
+            again = words[1:].compress(restarts)
             begins[again - matches(spelt.take(again - 1), r"^1-\d+$")] = True
         elif not self.place.keys() & {"sentence", "text"}:
             raise InputError("no column says where sentences begin. Add one called sentence_id or token_id.")
