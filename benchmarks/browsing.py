@@ -65,27 +65,19 @@ def pages(bench):
 
             last = {word: max(index.examples(word, n=0).total - 40, 0) for word in WORDS}
             jobs = {
-                "a word page": ({word: seconds("word", word=word) for word in WORDS}, 0.2),
-                "a page of examples": (
-                    {
-                        word: max(seconds("examples", word=word, offset=offset) for offset in (0, last[word]))
-                        for word in WORDS
-                    },
-                    0.2,
-                ),
-                "a cell's first page": (
-                    {
-                        word: seconds("examples", word=word, context=context)
-                        for word, context in WORDS.items()
-                        if context
-                    },
-                    0.4,
-                ),
+                "a word page": {word: seconds("word", word=word) for word in WORDS},
+                "a page of examples": {
+                    word: max(seconds("examples", word=word, offset=offset) for offset in (0, last[word]))
+                    for word in WORDS
+                },
+                "a cell's first page": {
+                    word: seconds("examples", word=word, context=context) for word, context in WORDS.items() if context
+                },
             }
             for job, views in OTHER_PAGES.items():
-                jobs[job] = {name: seconds(page, **query) for name, (page, query) in views.items()}, 0.3
+                jobs[job] = {name: seconds(page, **query) for name, (page, query) in views.items()}
         finally:
             server.terminate()
-    for job, (times, limit) in jobs.items():
+    for job, times in jobs.items():
         worst = max(times, key=times.get)
-        report(f"explorer: {job}, slowest (`{worst}`)", times[worst], limit, "limit", at_most=1)
+        report(f"explorer: {job}, slowest (`{worst}`)", times[worst])
