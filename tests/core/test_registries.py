@@ -1,7 +1,9 @@
 """A measure and a similarity, added to a copy of the source as docs/architecture.md says, on an existing index."""
 
+import ast
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +13,8 @@ import numpy as np
 import pytest
 from corpora import random_corpus
 from scipy.spatial import distance
+
+import dvindex
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 MEASURE = """
@@ -92,3 +96,10 @@ def test_one_entry_adds_a_measure_and_one_class_a_similarity(write, new_index, e
     assert {row["basis"]: row["z_score"] for row in ask("sql", "new.duckdb", cells)} == pytest.approx(wanted)
     page = "import dvindex, dvindex.web.words as words; print(words._MEASURES)"
     assert "z-score" in extended("-c", page).stdout
+
+
+def test_only_the_command_line_spells_an_option():
+    package = Path(dvindex.__file__).parent
+    for path in set(package.rglob("*.py")) - set(package.glob("cli/*.py")):
+        texts = [node.value for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.Constant)]
+        assert not [text for text in texts if isinstance(text, str) and re.search(r"(^|[ `(])--[a-z]{2}", text)], path

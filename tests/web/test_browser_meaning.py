@@ -407,3 +407,21 @@ def test_axe_finds_no_barrier(page, url, scheme):
         for violation in Axe().run(page).response["violations"]:
             found[view, violation["id"]] = violation["nodes"][0]["html"]
     assert not found
+
+
+def test_shift_labels_its_score_and_gives_true_reasons(page, url):
+    page.goto(f"{url}shift?first=novels&min_count=1")
+    expect(page.locator("main")).to_contain_text(re.compile(r"from\s+genre=fiction\s+to\s+genre=science"))
+    expect(page.locator(".shifts li").first).to_contain_text(re.compile(r"change \d\.\d\d"))
+    page.goto(f"{url}shift?n=0")
+    expect(page.locator("main")).to_contain_text("from 1 to 500")
+
+
+def test_a_large_cell_has_a_total_and_a_common_word_no_chance_contexts(page, serving, new_index, write):
+    sentences = [clause("man", "eat", "apple")] * 1_100 + [clause("man", "juggle", "apple")]
+    with serving(new_index(write("a.conllu", conllu(*sentences))).path) as address:
+        page.goto(f"{address}examples?word=apple&context=eat")
+        expect(page.locator("main")).to_contain_text("1–40 of 1,100")
+        page.goto(f"{address}vector?word=apple")
+        expect(page.locator('a[href*="context=eat"]').first).to_be_visible()
+        expect(page.locator('a[href*="context=juggle"]')).to_have_count(0)
