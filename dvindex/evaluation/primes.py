@@ -49,7 +49,7 @@ def priming(
     if any(row["covered"] < row["items"] for row in report):
         notes.info(
             f"An item is left out if a word is unknown or too rare ({parameter('min_frequency', min_frequency)}), "
-            "or if it has no prime to compare with."
+            "if its two words are one lemma, or if it has no prime to compare with."
         )
     report.details["relations"].sort(key=lambda row: (-row["items"], row["relation"]))
     return report
@@ -72,6 +72,8 @@ def _scored(vectors: Vectors, items: Sequence[PrimingItem], pos: str | None, lea
         return rows[0] if rows and vectors.lexicon.tokens[rows[0]] >= least else None
 
     pairs = [(row_of(item.target), row_of(item.prime)) for item in items]
+    # "Gone" and "going" are one lemma, whose perfect score with itself would swamp the variance.
+    pairs = [(target, None if prime == target else prime) for target, prime in pairs]
     primes: dict[str, set[int]] = {item.relation: set() for item in items}
     for item, (target, prime) in zip(items, pairs, strict=True):
         if target is not None and prime is not None:

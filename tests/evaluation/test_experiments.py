@@ -141,6 +141,7 @@ def test_priming_falls_back_on_the_other_primes(index, write, cli, tmp_path):
         "w5,w6,x,w7",
         "w8,absent,x,",
         "w8,w9,y,",
+        "w9,W9,x,",
     ]
     items, score = write("items.csv", "\n".join(lines)), index.space("far").similarity
     report = evaluation.priming(index, items, "far", pos="NOUN", min_frequency=1)
@@ -148,7 +149,7 @@ def test_priming_falls_back_on_the_other_primes(index, write, cli, tmp_path):
     controls = {"w1": ["w4", "w6"], "w3": ["w2", "w6"], "w5": ["w7"]}
     unrelated = [mean(score(word, each, pos="NOUN") for each in own) for word, own in controls.items()]
     test, (row,) = stats.ttest_rel(unrelated, related), report
-    assert (row["items"], row["covered"], row["effect"]) == (5, 3, approx(mean(unrelated) - mean(related)))
+    assert (row["items"], row["covered"], row["effect"]) == (6, 3, approx(mean(unrelated) - mean(related)))
     assert (row["f"], row["p"]) == approx((test.statistic**2, test.pvalue))
     assert report.details["relations"][0]["t"] == approx(test.statistic)
     assert "--min-frequency" in cli("eval", "priming", index.path, items, "--min-frequency", 9999).err
