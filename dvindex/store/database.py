@@ -21,6 +21,7 @@ from dvindex.core.parallel import result_of
 from dvindex.core.sql import quoted
 from dvindex.store import schema
 from dvindex.store.connections import Connection, explained
+from dvindex.store.interrupts import stopped_by_ctrl_c
 from dvindex.store.locks import FOREIGN_WAIT, READING, WANTS_TO_READ, WANTS_TO_WRITE, WRITING, Flags, Patience
 from dvindex.store.side_files import create_index, log_of, private_log, spill_folder
 from dvindex.store.transaction import Transaction
@@ -140,7 +141,7 @@ class Database:
         with explained(self.path), self._reader() as connection:
             if schema.version_of(connection, self.path) == schema.latest():
                 self._configure(connection, self.memory_limit)
-                with _open.noted(self.path, connection):
+                with _open.noted(self.path, connection), stopped_by_ctrl_c(connection):
                     yield connection
                 return
         self.write(lambda _: None)

@@ -46,7 +46,7 @@ def test_every_link_between_words_is_an_edge(new_index, write):
     )
     assert edges(index, "canonical_edges") == triples(
         """det,cook,the obj,pay,cook aux,pay,be relcl,cook,feed nsubj,feed,that obj,feed,goose poss,goose,Tom
-        case,Tom,'s nsubj,pay,nurse case,nurse,by"""
+        case,Tom,'s nsubj,pay,nurse case,nurse,by nsubj,feed,cook"""
     )
 
 
