@@ -49,7 +49,7 @@ def relation_terms(walker: WindowWalker | TemplateWalker, paths: Paths) -> tuple
     if basis == "path-word":
         tag, tag_names = encode(graph.pos)
         ends = np.concatenate([edges.dependent, edges.head])
-        reached = np.append(tag.take(graph.batch.type.take(ends)), len(tag_names))
+        reached = np.append(tag.take(graph.batch.type.take(ends)), [len(tag_names)])
         tags = [reached.take(arcs) for arcs in paths.arcs[::-1]]
     groups = [winner.group if winner and basis != "path-word" else None for winner in walker.automaton.winners]
     group_code, group_names = encode(strings(groups))

@@ -174,7 +174,7 @@ def test_requests_that_cannot_be_answered_are_refused(index):
     for ask, message in [
         (lambda: space.neighbours(pos="INTJ"), "No INTJ has a vector"),
         (lambda: space.neighbours(pos="NOUN", words=["w5/VERB"]), "No NOUN of the list"),
-        (lambda: space.most_similar(["w5"]), "one word as a string"),
+        (lambda: space.contexts(["w5"]), "one word as a string"),
         (lambda: space.most_similar("w5", -1), "negative"),
         (lambda: index.add_space("bare", targets="lemma").most_similar("w5", same_pos=True), "no parts of speech"),
     ]:
