@@ -45,6 +45,7 @@ def test_the_tutorial_prints_what_it_shows(tmp_path):
     assert "strong" in (tmp_path / "strong.csv").read_text() and (tmp_path / "vectors.bin").exists()
 
 
+@pytest.mark.slow
 def test_the_python_examples_run(tmp_path, monkeypatch, capsys):
     (tmp_path / "parsed").mkdir()
     shutil.copy(SAMPLE, tmp_path / "parsed")

@@ -25,6 +25,7 @@ def db(write, new_index):
     return new_index(write("a.conllu", conllu(LORRY) + odd + random_corpus(1))).path
 
 
+@pytest.mark.slow
 def test_the_four_output_formats(cli, db):
     command = ("contexts", db, "carry", "--association", "t-score")
     found = cli(*command, "--json").json
@@ -37,6 +38,7 @@ def test_the_four_output_formats(cli, db):
     assert "\x1b" not in cli(*command).out and "lorry" in cli(*command).out
 
 
+@pytest.mark.slow
 def test_exit_statuses(cli, db, tmp_path):
     for arguments, status, message in [
         (("similar", db, "lorrie"), 1, "Did you mean: lorry"),
@@ -56,6 +58,7 @@ def test_exit_statuses(cli, db, tmp_path):
     assert not (tmp_path / "none").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "message"),
     [
@@ -90,6 +93,7 @@ def test_help_loads_neither_duckdb_nor_numpy():
     assert "local-cosine" in printed and printed.endswith("set()\n")
 
 
+@pytest.mark.slow
 def test_every_query_answers_in_json_and_as_a_table(cli, db):
     for genre in ("news", "fiction"):
         assert cli("space", "add", db, genre, "--where", f"genre={genre}").status == 0
@@ -113,6 +117,7 @@ def test_every_query_answers_in_json_and_as_a_table(cli, db):
         assert cli(*arguments).out.count("\n") >= 3
 
 
+@pytest.mark.slow
 def test_pairs_keep_their_order_their_columns_and_their_unknown_rows(cli, db, write):
     assert cli("space", "add", db, "window").status == 0
     pairs = write("pairs.csv", "word1;word2;rating\r\nw1;w0;3,5\r\nw0;unheard;1\r\nLorry;apples;2\r\n")
@@ -130,6 +135,7 @@ def test_pairs_keep_their_order_their_columns_and_their_unknown_rows(cli, db, wr
     assert list(found[0])[:5] == ["Item", "Condition", "Left", "Right", "score"] and found[1]["score"] is None
 
 
+@pytest.mark.slow
 def test_standard_input_gets_a_name_by_which_it_is_removed(cli, db):
     for options in ([], [], ["--name", "piped"]):
         subprocess.run(
@@ -144,6 +150,7 @@ def test_standard_input_gets_a_name_by_which_it_is_removed(cli, db):
     assert len(cli("info", db, "--json").json[0]["sources"]) == 1
 
 
+@pytest.mark.slow
 def test_an_interrupted_ingest_keeps_the_files_that_it_finished(write, tmp_path):
     db = tmp_path / "new.duckdb"
     command = [*PROGRAM, "ingest", db, write("a.conllu", random_corpus(1)), "-"]
@@ -157,6 +164,7 @@ def test_an_interrupted_ingest_keeps_the_files_that_it_finished(write, tmp_path)
     assert rows(dvindex.open(db), "SELECT sentences FROM sources") == [(40,)]
 
 
+@pytest.mark.slow
 def test_a_cached_query_loads_neither_arrow_nor_scipy(cli, db):
     """Each takes longer to import than the query takes."""
     code = "import sys; from dvindex.cli.main import run; run(sys.argv[1:])"

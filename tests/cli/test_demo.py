@@ -16,6 +16,7 @@ def database(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("space", ["default", "pado-lapata"])
 @pytest.mark.parametrize(("word", "nearest"), [("lorry", "truck"), ("apple", "pear"), ("tea", "coffee")])
 def test_the_sample_gives_sensible_neighbours(cli, database, space, word, nearest):
@@ -33,6 +34,7 @@ def test_the_sample_says_where_it_comes_from():
     assert "# text = A lorry might carry sweet apples.\n" in rest
 
 
+@pytest.mark.slow
 def test_the_demo_shows_answers_and_leaves_nothing_behind(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     outcome = cli("demo")

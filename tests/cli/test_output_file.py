@@ -23,6 +23,7 @@ def db(write, new_index, tmp_path, monkeypatch):
     return new_index(write("a.txt", conllu(LORRY.replace("lorry", "łódź")) + random_corpus(1))).path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["json", "tsv", "csv", "txt"])
 def test_the_file_holds_what_would_be_printed(cli, db, tmp_path, suffix):
     printed = cli("examples", db, "łódź", *([] if suffix == "txt" else [f"--{suffix}"])).out
@@ -35,6 +36,7 @@ def test_parquet_keeps_numbers(cli, db):
     assert pq.read_table("out.parquet").to_pylist() == [{"n": 1, "x": 0.5, "word": "é", "nothing": None}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "status", "cause"),
     [
@@ -60,6 +62,7 @@ def test_a_refused_command_changes_no_file(cli, db, write, tmp_path, command, st
     assert {path: path.read_bytes() for path in tmp_path.iterdir() if path.is_file()} == before
 
 
+@pytest.mark.slow
 def test_wildcards_and_a_report_with_a_refusal(cli, db, write, tmp_path):
     write("[new]/b.conllu", conllu(LORRY))
     write("[new]/c.conllu", conllu("a/X/9/dep"))
@@ -68,6 +71,7 @@ def test_wildcards_and_a_report_with_a_refusal(cli, db, write, tmp_path):
     assert cli("remove", "new.duckdb", "*/b.*", "--json").json[0]["status"] == "removed"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("held", ["out.npz", "out.rows.tsv"])
 def test_an_export_over_a_file_that_is_held_open_changes_nothing(cli, db, tmp_path, monkeypatch, held):
     def replace(source, target, replace=os.replace):
@@ -82,6 +86,7 @@ def test_an_export_over_a_file_that_is_held_open_changes_nothing(cli, db, tmp_pa
     assert {path: path.read_bytes() for path in tmp_path.glob("*out*")} == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("said", "holder"),
     [

@@ -94,7 +94,7 @@ def test_one_entry_adds_a_measure_and_one_class_a_similarity(write, new_index, e
     assert "orz-score." in help_text and "ordice." in help_text
     ask("ingest", "new.duckdb", source)
     assert {row["basis"]: row["z_score"] for row in ask("sql", "new.duckdb", cells)} == pytest.approx(wanted)
-    page = "import dvindex, dvindex.web.words as words; print(words._MEASURES)"
+    page = "import dvindex, dvindex.web.words as words; print(words.MENU_MEASURES)"
     assert "z-score" in extended("-c", page).stdout
 
 

@@ -44,6 +44,7 @@ def test_the_query_holds_for_labels_that_come_later(write, new_index):
     assert query == index.space_sql() and from_printed_query(index, "default") == cells(index)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("damage", "check"),
     [

@@ -90,6 +90,7 @@ def forest(tmp_path_factory):
     return index, sentences
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(
     template_sets,
@@ -136,6 +137,7 @@ def test_figure_1(lorry):
     assert table == {"lorry": [0, 1, 1, 0, 0], "carry": [1, 1, 0, 1, 1], "sweet": [0, 1, 1, 0, 1]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["grefenstette", "lin"])
 def test_figures_2_and_3(lorry, preset):
     found = by_form(lorry, preset=preset)
@@ -169,6 +171,7 @@ def test_a_group_is_the_relation_and_the_files_own_tag_matches(write, new_index)
     assert cells(index, "groups") == {("dogs", "NOUN", "<does things:bark"): 1}
 
 
+@pytest.mark.slow
 def test_minimum_and_medium_do_not_cross_a_preposition(write, new_index):
     text = "fruit/NOUN/2/compound box/NOUN/0/root of/ADP/4/case apples/NOUN/2/nmod"
     index = new_index(write("a.conllu", conllu(text)))
@@ -183,6 +186,7 @@ def test_minimum_and_medium_do_not_cross_a_preposition(write, new_index):
     assert seen["maximum"]["apples", "fruit"] == 1 / 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("context", ["minimum", "medium", "maximum"])
 def test_the_papers_contexts_are_closed_under_reversal(write, new_index, context):
     index = new_index(write("a.conllu", random_corpus(3, sentences=300)))
@@ -192,6 +196,7 @@ def test_the_papers_contexts_are_closed_under_reversal(write, new_index, context
     assert parse_templates(context_templates(context))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "column", "cause"),
     [
@@ -230,6 +235,7 @@ def test_a_template_that_matches_nothing_is_reported(lorry, caplog):
     assert "amod, aux, det, nsubj, obj" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_huge_sentence_is_walked_in_slices_up_to_a_limit(write, new_index, monkeypatch):
     star = " ".join(["hub/VERB/0/root", *["spoke/NOUN/1/obj"] * 1200])
     index = new_index(write("star.conllu", conllu(LORRY, star, LORRY)))

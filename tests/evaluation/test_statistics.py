@@ -34,6 +34,7 @@ def test_correlations_and_their_intervals():
     assert (row["spearman_low"], row["spearman_high"]) == approx(expected, abs=0.02)
 
 
+@pytest.mark.slow
 def test_paired_bootstrap():
     row = statistics.paired_bootstrap((GOLD, GOOD, POOR))
     expected = bootstrap(lambda gold, a, b: rho(gold, a) - rho(gold, b), GOLD, GOOD, POOR)

@@ -76,6 +76,7 @@ def line(number, form, lemma="_", tag="_", xpos="_", head="_", relation="_", mis
     return f"{number}\t{form}\t{lemma}\t{tag}\t{xpos}\t_\t{head}\t{relation}\t_\t{misc}\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SENTENCES)
 def test_edges(write, new_index, name):
     code, sentence, expected = SENTENCES[name]
@@ -83,6 +84,7 @@ def test_edges(write, new_index, name):
     assert {edge for (edge,) in rows(index, EDGES)} >= set(expected.split("|"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("code", "form", "lemma", "word"), LEMMAS)
 def test_words(write, new_index, code, form, lemma, word):
     index = new_index(write("a.conllu", conllu(f"{form}/{lemma}/NOUN/0/root")), language=code)
@@ -98,6 +100,7 @@ def test_korean_morphemes_by_their_tags(write, new_index):
     assert ("공부하다", "VERB", "도서관") in cells(index, "window") and is_sound(index)
 
 
+@pytest.mark.slow
 def test_implied_arguments(write, new_index):
     index = new_index(write("a.conllu", conllu(*(sentence for sentence, _ in IMPLIED))), language="en")
     for number, (sentence, expected) in enumerate(IMPLIED, 1):
@@ -114,6 +117,7 @@ def test_implied_arguments(write, new_index):
         index.add_space("window", context="window:2", implied=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", ["en", "de", "tr"])
 def test_any_tree_stays_a_tree_and_both_counters_agree(write, new_index, code):
     rng = random.Random(1)

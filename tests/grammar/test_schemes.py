@@ -97,6 +97,7 @@ def content_edges(index):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("column", range(len(SCHEMES)), ids=SCHEMES)
 def test_each_scheme_gives_the_same_content_edges(write, new_index, column):
     """Both in one file, and with each sentence as a file of its own, where few labels tell the scheme."""
@@ -134,6 +135,7 @@ GERMAN = [
 ]  # fmt: skip
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("column", "scheme"), [(0, "spacy-de"), (1, "ud2")])
 def test_german(write, new_index, column, scheme):
     path = write("de.conllu", conllu(*(sentence(words, parses[column]) for words, _, *parses in GERMAN)))
@@ -168,6 +170,7 @@ def test_a_joined_particles_dependents_belong_to_the_verb(write, new_index):
     }  # fmt: skip
 
 
+@pytest.mark.slow
 def test_particles_can_be_kept_apart(write, new_index):
     index = new_index(write("a.conllu", conllu("carry/VERB/0/root out/ADP/1/compound:prt plan/NOUN/1/obj")))
     index.add_space("joined", context="minimum")
@@ -176,6 +179,7 @@ def test_particles_can_be_kept_apart(write, new_index):
     assert {key[::2] for key in cells(index, "apart")} >= {("carry", "out"), ("carry", "plan")}
 
 
+@pytest.mark.slow
 def test_an_unknown_scheme_is_said_and_a_users_own_is_taken(write, new_index, caplog):
     path = write("own.conllu", conllu("koira/Subst/2/tekijä jahtaa/Verbi/0/pää kissa/Subst/2/kohde"))
     with caplog.at_level(logging.WARNING):

@@ -146,6 +146,7 @@ def test_an_entry_needs_no_space_unless_one_is_named(small):
         small.entry("decision", space="nowhere")
 
 
+@pytest.mark.slow
 def test_the_command_prints_markdown_in_which_text_stays_text(write, new_index, cli):
     index = new_index(write("a.conllu", conllu("<b>*x*/NOUN/2/nsubj make/VERB/0/root [a](b)/NOUN/2/obj")))
     text = cli("entry", index.path, "make").out
@@ -154,6 +155,7 @@ def test_the_command_prints_markdown_in_which_text_stays_text(write, new_index, 
     assert cli("entry", index.path, "make", "--tsv").out.startswith("section\t")
 
 
+@pytest.mark.slow
 def test_one_word_in_two_subcorpora_is_scored_as_in_each_alone(write, new_index):
     index = new_index(write("a.conllu", random_corpus(5, 150)))
     both = index.sketch("w0/NOUN", 100, where="genre=news", versus_where="genre=fiction")

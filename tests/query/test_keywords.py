@@ -23,6 +23,7 @@ def index(tmp_path_factory):
     return index
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("versus", [None, "genre=law"])
 def test_counts_and_scores_agree_with_the_word_list_and_scipy(index, versus):
     sides = (NEWS, versus or "genre!=news")
@@ -109,6 +110,7 @@ def documents(write, focus):
     return write("a.conllu", conllu(*sum(parts, []), "# newdoc id = f", "# genre = fiction", "it/PRON/0/root"))
 
 
+@pytest.mark.slow
 def test_terms_are_whole_and_in_their_commonest_wording(new_index, write):
     def sentences(number):
         return [

@@ -29,6 +29,7 @@ def readings(index, typed):
     return [f"{row['word']}/{row['pos']} {row['tokens']}" for row in index.lookup(typed)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("typed", "expected"),
     [

@@ -25,6 +25,7 @@ ORDERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize("kind", ["word", "cell", "sequence", "tree"])
 def test_all_hits_are_sorted_and_then_paged(index, kind, order):

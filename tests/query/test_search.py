@@ -60,6 +60,7 @@ def test_the_counts_on_gum(shared, new_index):
             assert index.search(case["pattern"]).total == int(case["hits"]), case
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "matches"),
     [
@@ -93,6 +94,7 @@ def test_named_words_are_columns_and_marks_in_either_graph(story):
     assert [(row["P.form"], row["N.lemma"]) for row in found] == [("it", "up"), (None, "place")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "line", "column", "cause"),
     [
@@ -127,6 +129,7 @@ def test_a_mistake_has_its_place(story, pattern, line, column, cause):
     assert (raised.value.line, raised.value.column) == (line, column) and cause in raised.value.cause
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "status", "said"),
     [
@@ -217,6 +220,7 @@ def test_groups_without_a_hit_are_listed(story):
     assert story.frequency("unicorn") == [{"frequency": 0, "per_million": 0, "documents": 0}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("graph", ["parsed", "canonical"])
 @pytest.mark.parametrize(
     ("pattern", "by"),

@@ -39,6 +39,7 @@ def test_two_words_side_by_side(small):
     assert found == [("she", 2, 0), ("lorry", 0, 1)]
 
 
+@pytest.mark.slow
 def test_every_sketch_line_leads_to_its_sentences(write, new_index):
     index = new_index(write("a.conllu", random_corpus(1, 150)))
     for row in index.sketch("w0/NOUN", 2, where="genre=news"):
@@ -48,6 +49,7 @@ def test_every_sketch_line_leads_to_its_sentences(write, new_index):
         assert (len(hits), len({hit["document"] for hit in hits})) == (row["frequency"], row["documents"])
 
 
+@pytest.mark.slow
 def test_the_paths_behind_a_cell_add_up_to_it_in_every_preset(write, new_index):
     index, rng = new_index(write("a.conllu", random_corpus(2, 300))), random.Random(0)
     odd = {
@@ -75,6 +77,7 @@ def test_a_cell_of_a_word_whose_commonest_reading_has_no_row(write, new_index):
     assert [row["text"] for row in index.examples("be", "tea", space="default")] == ["tea is"]
 
 
+@pytest.mark.slow
 def test_pages_reach_the_end_and_samples_repeat(write, new_index):
     index = new_index(write("a.conllu", random_corpus(3, 100)))
     everything = index.examples("w0/NOUN", n=None)
@@ -146,6 +149,7 @@ def test_shift_does_not_follow_frequency_on_random_halves(write, new_index):
     assert abs(spearmanr([row["score"] for row in found], [row["frequency1"] for row in found])[0]) < 0.25
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("association", ["log-dice", "pmi", "ppmi", "t-score"])
 def test_a_difference_favours_the_only_word_that_has_the_collocate(write, new_index, association):
     index = new_index(write("a.conllu", random_corpus(4, 400)))

@@ -32,6 +32,7 @@ def packed(name, files):
     return file.getvalue()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.zip", "a.tar", "a.tar.gz", "a.tar.xz", "a.tar.zst"])
 def test_like_a_folder(write, new_index, tmp_path, monkeypatch, name):
     expected = cells(new_index([write(member, content) for member, content in FILES.items()]))
@@ -48,6 +49,7 @@ def test_like_a_folder(write, new_index, tmp_path, monkeypatch, name):
     assert len(index.remove(tmp_path / "in" / name)) == 4 and not cells(index)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.zip", "a.tar.gz"])
 def test_a_new_version_replaces_the_old(write, new_index, name):
     index = new_index(write(name, packed(name, FILES)), meta={"from": "first"})
@@ -58,6 +60,7 @@ def test_a_new_version_replaces_the_old(write, new_index, name):
     assert rows(index, "SELECT DISTINCT meta['from'] FROM documents") == [("first",)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.zip", "a.tar", "a.tar.gz"])
 def test_a_truncated_archive_takes_nothing_out(write, new_index, name):
     whole = packed(name, FILES)
@@ -68,6 +71,7 @@ def test_a_truncated_archive_takes_nothing_out(write, new_index, name):
     assert cells(index) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.zip", "a.tar.xz"])
 @pytest.mark.parametrize("nested", [False, True])
 def test_a_bomb_is_refused(write, new_index, monkeypatch, name, nested):
@@ -82,12 +86,14 @@ def test_a_fault_names_the_member(write, new_index):
         new_index(write("a.zip", packed("a.zip", FILES | {"bad.conllu": conllu("a/X/9/dep").encode()})))
 
 
+@pytest.mark.slow
 def test_pzstd(write, new_index):
     frames = [zstd.compress(content) for content in FILES.values()]
     content = b"".join(struct.pack("<III", 0x184D2A50, 4, len(frame)) + frame for frame in frames)
     assert cells(new_index(write("a.zst", content))) == cells(new_index(write("a.conllu", b"".join(FILES.values()))))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content", "called"),
     [

@@ -62,6 +62,7 @@ def tiny_blocks(monkeypatch):
     return tiny_blocks
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_each_layout_is_recognised(write, new_index, name):
     index = new_index(write("corpus.txt", in_layout(*LAYOUTS[name])))
@@ -95,6 +96,7 @@ SAVED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", SAVED)
 def test_a_file_as_people_save_it_reads_like_a_clean_one(write, new_index, way):
     queries = (
@@ -106,6 +108,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(write, new_index, way):
     assert [rows(saved, each) for each in queries] == [rows(clean, each) for each in queries]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
 def test_other_encodings_are_refused_until_named(write, new_index, encoding):
     path = write("a.conllu", CLEAN.encode(encoding))
@@ -133,6 +136,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", FAULTS)
 def test_a_fault_refuses_its_file_or_with_skipping_its_sentence(write, new_index, cause):
     text, line = FAULTS[cause]
@@ -162,6 +166,7 @@ def test_what_would_be_misread_is_refused_even_when_skipping(write, new_index):
         new_index(write("a.vert", in_layout("<seg>\n", LAYOUTS["malt-tab"][1], "</seg>\n")))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "remark"),
     [
@@ -181,6 +186,7 @@ def test_a_file_without_heads_is_refused(write, new_index):
         new_index(write("tagged.conllu", conllu("a/X/_/_ b/X/_/_")))
 
 
+@pytest.mark.slow
 def test_a_late_fault_rolls_a_large_file_back(write, new_index, tiny_blocks):
     good = write("a.conllu", random_corpus(1))
     expected = snapshot(new_index(good))
@@ -203,6 +209,7 @@ def vertical(seed):
     return "".join(lines)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [90, 700])
 @pytest.mark.parametrize("kind", ["conllu", "glued", "vertical"])
 def test_the_result_does_not_depend_on_block_boundaries(write, new_index, tiny_blocks, kind, size):
@@ -242,6 +249,7 @@ def mutated(rng, text):
     return "".join(data)
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(st.integers(0, 10**6))
 def test_a_damaged_file_is_refused_or_read_as_written(seed):

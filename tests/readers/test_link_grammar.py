@@ -35,6 +35,7 @@ OTHER_TEA = linkage("tea.n-u is.v hot.e", "0-1-Wd 1-2-Ss 2-3-MVa")
 ALL = "verbosity set to 0\n" + GEESE + VANS + TEA + OTHER_TEA + "Bye.\n"
 
 
+@pytest.mark.slow
 def test_every_link_between_words_is_an_edge(new_index, write):
     index = new_index(write("a.txt", "postscript set to 1\n" + GEESE + "Bye.\n"))
     assert rows(index, "SELECT format, text FROM sources, sentences") == [
@@ -58,6 +59,7 @@ def test_a_cycle_of_heads_keeps_all_its_links():
     ] == [(1, 2, "M")]
 
 
+@pytest.mark.slow
 def test_link_types_feed_yang_and_powers_presets(new_index, write):
     index = new_index(write("a.txt", VANS))
     expected = {
@@ -153,6 +155,7 @@ def test_refusals(cli, write, tmp_path, text, message):
     assert outcome.status and message in outcome.err
 
 
+@pytest.mark.slow
 def test_blocks_and_line_ends_change_nothing(new_index, write, monkeypatch):
     path = write("a.txt", "\ufeff" + ((ALL + linkage("a b", "1-3-A")) * 2).replace("\n", "\r\n"))
     whole = snapshot(new_index(path, skip_invalid=True))
@@ -162,6 +165,7 @@ def test_blocks_and_line_ends_change_nothing(new_index, write, monkeypatch):
     assert snapshot(new_index(path, skip_invalid=True)) == whole
 
 
+@pytest.mark.slow
 def test_damaged_input_gives_faults_or_a_sound_parse():
     assert sum(bool(check_well_formed(LinkGrammar(), damaged(ALL, seed)).faults) for seed in range(100)) > 50
 

@@ -34,6 +34,7 @@ COMPLEMENT = """E0//fin/C/* 1/say/~/V/E0/i E1//fin/C/1/fc 2/bus/~/N/3/nn 3/drive
 ALL = "".join(map(tree, (LORRY, PASSIVE, RELATIVE, COPULA, COMPLEMENT)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrapper", [False, True])
 def test_empty_nodes_become_edges_between_words(new_index, write, wrapper):
     index = new_index(write("a.txt", tree(LORRY, wrapper) + tree(RELATIVE, wrapper)))
@@ -127,6 +128,7 @@ def test_refusals(cli, write, tmp_path, text, options, message):
     assert outcome.status and message in outcome.err
 
 
+@pytest.mark.slow
 def test_blocks_and_line_ends_change_nothing(new_index, write, monkeypatch):
     path = write("a.txt", "\ufeff" + ((ALL + tree("1/a/~/N/5/nn")) * 2).replace("\n", "\r\n"))
     whole = snapshot(new_index(path, skip_invalid=True))
@@ -136,6 +138,7 @@ def test_blocks_and_line_ends_change_nothing(new_index, write, monkeypatch):
     assert snapshot(new_index(path, skip_invalid=True)) == whole
 
 
+@pytest.mark.slow
 def test_damaged_input_gives_faults_or_a_sound_parse():
     assert sum(bool(check_well_formed(Minipar(), damaged(ALL, seed)).faults) for seed in range(100)) > 50
 

@@ -55,6 +55,7 @@ def test_a_busy_index_names_its_holder(index, write):
             impatient.ingest(write("b.conllu", conllu(LORRY)))
 
 
+@pytest.mark.slow
 def test_an_idle_reader_holds_no_lock_and_sees_updates(index, write):
     space = dvindex.open(index.path).space()
     assert "lorry" not in space

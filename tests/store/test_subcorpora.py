@@ -23,6 +23,7 @@ def court(write, new_index):
     return new_index(write("court.conllu", text))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("where", "expected"),
     [
@@ -41,6 +42,7 @@ def test_conditions(court, where, expected):
     assert "".join(sorted(row["collocate"] for row in court.sketch("speak", where=where))) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("where", "message"),
     [
@@ -64,6 +66,7 @@ def nouns(index, space):
     return "".join(sorted(target for target, pos, _ in cells(index, space) if pos == "NOUN"))
 
 
+@pytest.mark.slow
 def test_a_comma_keeps_its_meaning_as_files_come_and_go(write, new_index):
     authors = {"a": "Doe, Jo", "b": "Doe", "c": "Jo", "d": "Roe"}
     files = {
@@ -93,6 +96,7 @@ def test_a_filter_tests_sentences_only_for_their_own_keys(court):
         assert connection.execute(query).fetchall() == [(2,), (3,)]
 
 
+@pytest.mark.slow
 def test_a_subcorpus_equals_an_index_of_it_alone_and_follows_new_metadata(write, new_index):
     a, b, c = (write(f"{name}.conllu", random_corpus(seed)) for seed, name in enumerate("abc"))
     index = new_index(a, meta={"period": "old"})

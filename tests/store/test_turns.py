@@ -49,6 +49,7 @@ def after_each_write(monkeypatch, action):
     monkeypatch.setattr(writer.Writer, "_write", write)
 
 
+@pytest.mark.slow
 def test_threads_that_write_at_once_queue(write, new_index, tmp_path):
     paths = [write(f"{seed}.conllu", random_corpus(seed)) for seed in range(4)]
     with ThreadPoolExecutor(4) as pool:
@@ -57,6 +58,7 @@ def test_threads_that_write_at_once_queue(write, new_index, tmp_path):
     assert not list(tmp_path.glob(".*"))
 
 
+@pytest.mark.slow
 def test_readers_that_always_overlap_do_not_starve_a_writer(index, write):
     stop = threading.Event()
 
@@ -73,6 +75,7 @@ def test_readers_that_always_overlap_do_not_starve_a_writer(index, write):
     assert added[0]["status"] == "added" and not any(reader.exception() for reader in readers)
 
 
+@pytest.mark.slow
 def test_a_slow_query_of_our_own_does_not_fail_a_writer(index, write, monkeypatch):
     monkeypatch.setattr(locks, "FOREIGN_WAIT", 0.1)
     path = write("b.conllu", conllu(LORRY))
@@ -105,6 +108,7 @@ def test_readers_see_the_last_commit_while_a_large_file_is_replaced(
     assert snapshot(index) == snapshot(fresh) and is_sound(index)
 
 
+@pytest.mark.slow
 def test_a_file_that_fails_after_a_pause_leaves_nothing(index, write, in_many_writes, monkeypatch):
     before = snapshot(index)
     after_each_write(monkeypatch, index.spaces)

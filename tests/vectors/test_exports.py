@@ -44,6 +44,7 @@ def read_tsv(path):
     return pyarrow.csv.read_csv(path, parse_options=pyarrow.csv.ParseOptions(delimiter="\t")).to_pylist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("suffix", "load"), [(".npz", scipy.sparse.load_npz), (".mtx", partial(scipy.io.mmread, spmatrix=False))]
 )
@@ -60,6 +61,7 @@ def test_matrices_come_with_labels_and_a_record(index, tmp_path, suffix, load):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".parquet", ".tsv"])
 def test_triples_equal_the_view(index, tmp_path, suffix):
     index.add_space("g", context="minimum")
@@ -87,6 +89,7 @@ def test_gensim_finds_our_neighbours(index, tmp_path, suffix, svd):
     assert [score for _, score in ours] == pytest.approx([score for _, score in theirs], abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reader", ["csv", "pandas", "R"])
 def test_labels_and_tables_load_with_a_readers_defaults(write, new_index, tmp_path, reader):
     def column(name, title):
@@ -122,6 +125,7 @@ def test_a_word_list_keeps_its_order(index, write):
     assert matrix.rows == ["w5/VERB", "học sinh/NOUN"]
 
 
+@pytest.mark.slow
 def test_occurrences_add_up_to_the_words_row(index, tmp_path):
     space = index.space(association="frequency")
     occurrences = space.occurrences("w5/NOUN")
@@ -132,6 +136,7 @@ def test_occurrences_add_up_to_the_words_row(index, tmp_path):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("selection", [{}, {"same_pos": True}, {"pos": "VERB"}])
 @pytest.mark.parametrize("association", ["ppmi", "binary", "pmi"])
 def test_a_large_thesaurus_equals_single_queries(write, new_index, monkeypatch, association, selection):
@@ -157,6 +162,7 @@ def test_a_thesaurus_within_a_part_of_speech(index, tmp_path):
     assert own == index.space().most_similar("w0/VERB", 3, same_pos=True)
 
 
+@pytest.mark.slow
 def test_an_export_appears_whole_or_not_at_all(index, tmp_path, monkeypatch):
     (folder := tmp_path / "out").mkdir()
     monkeypatch.setattr(export, "MAX_DENSE_CELLS", 10)

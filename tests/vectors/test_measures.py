@@ -61,6 +61,7 @@ def expected_scores(counts):
         }  # fmt: skip
 
 
+@pytest.mark.slow
 def test_every_association_in_the_view_and_the_matrix(index):
     expected = dict(expected_scores(cells(index, "s")))
     view = index.sql("FROM association WHERE space = 's'").to_pylist()
@@ -108,6 +109,7 @@ FORMULAS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SPARSE)
 def test_every_similarity_and_its_ranking(index, name):
     space = index.space("s", association="ppmi", similarity=name)
@@ -125,6 +127,7 @@ def test_every_similarity_and_its_ranking(index, name):
         assert [(row["neighbour"], row["score"]) for row in thesaurus if row["word"] == word] == found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["cosine", "lin", "jaccard", "weighted-jaccard"])
 def test_the_shares_add_up_to_the_score(index, name):
     space = index.space("s", similarity=name)
@@ -149,6 +152,7 @@ def test_an_unknown_word_error_can_cross_processes(index):
     assert "Did you mean" in str(pickle.loads(pickle.dumps(caught.value)))
 
 
+@pytest.mark.slow
 def test_one_cell_and_zero_rows_give_finite_numbers(write, new_index):
     index = new_index(write("a.conllu", conllu("dogs/NOUN/2/nsubj bark/VERB/0/root")))
     index.add_space("one", templates=["NOUN:*:*"], basis="relation-word")
@@ -161,6 +165,7 @@ def test_one_cell_and_zero_rows_give_finite_numbers(write, new_index):
     assert index.space("one", svd=5).similarity("dogs", "dogs") == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("exact_rows", [10_000, 0])
 def test_svd_against_lapack(new_index, write, monkeypatch, exact_rows):
     monkeypatch.setattr(svd, "_EXACT_ROWS", exact_rows)
@@ -198,6 +203,7 @@ def test_senseless_combinations_are_refused(index, options, reason):
         index.add_space("senseless", **options)
 
 
+@pytest.mark.slow
 def test_every_preset_builds_and_equal_countings_are_shared(write, new_index):
     index = new_index(write("a.conllu", random_corpus(4, sentences=400)))
     assert len({name.lower() for name in presets()}) == len(presets())
@@ -224,6 +230,7 @@ def test_local_cosine_divides_by_how_crowded_the_two_words_are(index):
     assert (word, score) == (matrix.rows[expected.argmax()], pytest.approx(expected.max(), rel=1e-5))
 
 
+@pytest.mark.slow
 def test_a_joined_space_is_its_parts_side_by_side(index):
     parts = [index.add_space(name, context=name) for name in ("minimum", "window:2")]
     joined = index.add_space("joined", context="minimum", beside=[{"context": "window:2", "graph": "parsed"}])
@@ -239,6 +246,7 @@ def test_a_joined_space_is_its_parts_side_by_side(index):
     assert len(hits) == cells(index, "joined")["w3", "NOUN", "2|w0"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["default", "lin"])
 def test_a_matrix_summed_in_many_rounds_is_the_same(write, new_index, monkeypatch, preset):
     index = new_index(write("0.conllu", random_corpus(0, 100)), preset=preset)

@@ -28,6 +28,7 @@ def unit_rows(values, rank, exponent=1):
     return reduced / np.where(lengths > 1e-9, lengths, np.inf)
 
 
+@pytest.mark.slow
 def test_the_parts_cosines_add_up_by_word_class(index):
     matrix = index.space("joined").matrix()
     values, first = matrix.values.toarray(), np.array([column.startswith("1|") for column in matrix.columns])

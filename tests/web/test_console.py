@@ -34,6 +34,7 @@ def test_an_answer_is_escaped_and_downloads_inert(index):
     assert table(ask(index, query, "/csv/sql"))[0] == {"a": "'=<b>sweet", "b": "-1.5", "c": "{2000-01-01=1}"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("query", "reason"),
     [
