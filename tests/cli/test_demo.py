@@ -6,6 +6,8 @@ from corpora import rows
 import dvindex
 from dvindex.cli.main import run
 
+pytestmark = pytest.mark.slow
+
 SAMPLE = files("dvindex") / "sample" / "sample.conllu"
 
 
@@ -16,7 +18,6 @@ def database(tmp_path_factory):
     return path
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("space", ["default", "pado-lapata"])
 @pytest.mark.parametrize(("word", "nearest"), [("lorry", "truck"), ("apple", "pear"), ("tea", "coffee")])
 def test_the_sample_gives_sensible_neighbours(cli, database, space, word, nearest):
@@ -34,7 +35,6 @@ def test_the_sample_says_where_it_comes_from():
     assert "# text = A lorry might carry sweet apples.\n" in rest
 
 
-@pytest.mark.slow
 def test_the_demo_shows_answers_and_leaves_nothing_behind(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     outcome = cli("demo")

@@ -14,6 +14,8 @@ from dvindex.counting.walk import walker_for
 from dvindex.evaluation.counts import SearchEngine
 from dvindex.patterns.values import VALUES
 
+pytestmark = pytest.mark.slow
+
 PAIRS = [(f"w{i}", f"w{(i * 3 + 1) % 12}", float(i % 5)) for i in range(12)]
 
 
@@ -32,7 +34,6 @@ def gold(write):
     return write("gold.txt", "".join(f"{a} {b} {score}\n" for a, b, score in [*PAIRS, ("w1", "absent", 1)]))
 
 
-@pytest.mark.slow
 def test_similarity_negates_distances_and_counts_coverage(index, gold, cli):
     spaces = ("--space", "default", "--space", "far")
     rows = cli("eval", "similarity", index.path, gold, *spaces, "--pos", "VERB", "--json").json
@@ -65,7 +66,6 @@ def test_nothing_covered_gives_blanks(index, write, cli, tmp_path):
     assert "three covered pairs" in outcome.err
 
 
-@pytest.mark.slow
 def test_grid_equals_stored_spaces_and_stores_nothing(index, gold, cli, tmp_path):
     before = index.path.read_bytes()
     vary = ("--vary", "context=window:2,minimum", "--vary", "value=plain,gram-rel")
@@ -82,7 +82,6 @@ def test_grid_equals_stored_spaces_and_stores_nothing(index, gold, cli, tmp_path
     assert "whole numbers" in cli("eval", "grid", index.path, gold, "--vary", "dimensions=many").err
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("context", "values"), [("maximum", VALUES), ("window:3", VALUES[:2])])
 def test_one_walk_serves_every_path_value(index, monkeypatch, context, values):
     choices = [{"context": context, "value": value, "association": "frequency"} for value in values]
@@ -95,7 +94,6 @@ def test_one_walk_serves_every_path_value(index, monkeypatch, context, values):
     assert matrices(choices) == apart and apart[0] != apart[1] and len(walked) == 1
 
 
-@pytest.mark.slow
 def test_samples_are_seeded_and_nested(index):
     def tokens(sample, seed=0):
         return [
@@ -109,7 +107,6 @@ def test_samples_are_seeded_and_nested(index):
     assert sum(half.values()) / sum(tokens(1).values()) == approx(0.5, abs=0.07)
 
 
-@pytest.mark.slow
 def test_ties_and_unknown_words_earn_chance(index, write, cli, tmp_path):
     others = ["w2", "w3", "w4"]
     best, _, worst = sorted(others, key=lambda each: index.space("far").similarity("w1", each))

@@ -14,6 +14,8 @@ from dvindex import evaluation
 from dvindex.evaluation.counts import frequencies
 from dvindex.evaluation.wordnet import load_wordnet
 
+pytestmark = pytest.mark.slow
+
 # Each synset's words, and the places of its hypernyms.
 SYNSETS = [
     ("entity", []), ("animal", [0]), ("tool", [0]), ("bird", [1]), ("crane", [3]), ("heron", [3]),
@@ -82,7 +84,6 @@ def prevalence(index, word, n):
     return dict(zip((each.name() for each in senses), total, strict=True))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("word", ["crane", "mouse", "drone"])
 def test_sense_ranking_agrees_with_nltk(index, word):
     rows = evaluation.rank_senses(index, word, neighbours=8)
@@ -90,7 +91,6 @@ def test_sense_ranking_agrees_with_nltk(index, word):
     assert rows[0]["rank"] == 1 and rows[0]["score"] > rows[1]["score"]
 
 
-@pytest.mark.slow
 def test_first_senses_on_semcor(index):
     report = evaluation.senses(index, ["default", "far"], samples=[0.002, 0.5])
     default, _, guess, bound = report
@@ -116,7 +116,6 @@ def test_thesaurus_links_agree_with_nltk(index, write):
     assert row["total"] == approx((sum(each <= 4 for each in links) + 2) / len(others))
 
 
-@pytest.mark.slow
 def test_generated_questions_can_be_saved_and_asked_again(index, cli, write):
     questions = evaluation.wordnet_questions(index, 5)
     assert [{row["question"], row["answer"]} for row in questions] == [{"car", "auto"}]
@@ -124,7 +123,6 @@ def test_generated_questions_can_be_saved_and_asked_again(index, cli, write):
     assert evaluation.choice(index, saved) == evaluation.choice(index, questions)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("command", ["senses DB crane", "eval senses DB --sample 0.5", "eval thesaurus DB"])
 def test_commands_print_and_draw(index, cli, tmp_path, command):
     arguments = [index.path if each == "DB" else each for each in command.split()]

@@ -18,6 +18,8 @@ from dvindex.ingest import cluster as clusters
 from dvindex.ingest.report import IngestError
 from dvindex.readers import prose, stream
 
+pytestmark = pytest.mark.slow
+
 distributed = pytest.importorskip("distributed")
 
 _LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -80,7 +82,6 @@ def parsed(write, tmp_path, monkeypatch):
     return tmp_path / "parsed"
 
 
-@pytest.mark.slow
 def test_parsed_files_give_the_local_index(dask, parsed, new_index, write):
     local, remote, reports = new_index(), new_index(), []
     for index in (local, remote):
@@ -98,7 +99,6 @@ def test_parsed_files_give_the_local_index(dask, parsed, new_index, write):
     assert dask.client.status == "running"
 
 
-@pytest.mark.slow
 @needs_model
 def test_raw_text_gives_the_local_index(dask, new_index, write, tmp_path, monkeypatch):
     write("texts/large.txt", "\n".join(paragraphs(0, 100)))
@@ -110,7 +110,6 @@ def test_raw_text_gives_the_local_index(dask, new_index, write, tmp_path, monkey
     assert snapshot(new_index(tmp_path / "texts", parser=MODEL, cluster=dask.client)) == expected
 
 
-@pytest.mark.slow
 def test_docs_and_standard_input_are_sent_to_the_workers(dask, new_index, write):
     docs, local = [doc_of(each) for each in trees(0, 30)], new_index()
     remote = new_index(docs, cluster=dask.client)
@@ -121,7 +120,6 @@ def test_docs_and_standard_input_are_sent_to_the_workers(dask, new_index, write)
     assert snapshot(remote)["association"] == snapshot(local)["association"] != []
 
 
-@pytest.mark.slow
 def test_faults_are_reported_and_skipped_as_locally(dask, parsed, new_index, write):
     bad = conllu("Dogs/NOUN/2/nsubj bark/VERB/9/root")
     write("parsed/bad-small.conllu", conllu(LORRY) + bad)
@@ -137,7 +135,6 @@ def test_faults_are_reported_and_skipped_as_locally(dask, parsed, new_index, wri
     assert found[0] == found[1]
 
 
-@pytest.mark.slow
 def test_a_killed_worker_loses_nothing(dask, parsed, new_index, tmp_path):
     held = tmp_path / "held"
 
@@ -186,7 +183,6 @@ run(sys.argv[1:])
 """
 
 
-@pytest.mark.slow
 def test_the_same_command_finishes_after_the_coordinator_is_killed(dask, parsed, new_index, cli, tmp_path):
     arguments = ["ingest", tmp_path / "killed.duckdb", parsed, "--cluster", dask.address, "--json"]
     assert subprocess.run([sys.executable, "-c", _DYING, *arguments], check=False).returncode == -9
@@ -225,7 +221,6 @@ def test_files_that_workers_see_otherwise_are_refused(dask, refusal, monkeypatch
     assert f"has other contents in: {tmp_path / 'a.conllu'}" in refusal(dask.client)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("listening", [False, True])
 def test_an_unreachable_scheduler_is_refused(refusal, monkeypatch, listening):
     monkeypatch.setattr(clusters, "WAIT_SECONDS", 0.3)
@@ -237,7 +232,6 @@ def test_an_unreachable_scheduler_is_refused(refusal, monkeypatch, listening):
         assert f"Cannot reach a Dask scheduler at {address}" in refusal(address)
 
 
-@pytest.mark.slow
 def test_a_scheduler_without_workers_or_one_that_dies_is_explained(refusal, new_index, parsed, monkeypatch):
     monkeypatch.setattr(clusters, "WAIT_SECONDS", 0.3)
     with ExitStack() as stack:

@@ -10,6 +10,8 @@ from dvindex import DvindexError
 from dvindex.ingest import metadata as module
 from dvindex.ingest.metadata import Metadata
 
+pytestmark = pytest.mark.slow
+
 
 def said(word, *comments):
     return conllu(f"# newdoc id = {word}", *comments, f"{word}/NOUN/2/nsubj speak/VERB/0/root")
@@ -20,7 +22,6 @@ def metadata(index):
     return {name: dict(meta) for name, meta in rows(index, "SELECT name, meta FROM documents")}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("removed", "genre"), [("a", "fiction"), ("z", "sport")])
 def test_a_copy_keeps_its_metadata_to_itself(write, new_index, removed, genre):
     original, copy = write("z.conllu", said("x")), write("a.conllu", said("x"))
@@ -33,7 +34,6 @@ def test_a_copy_keeps_its_metadata_to_itself(write, new_index, removed, genre):
     assert metadata(index) == {"x": {"genre": genre}}
 
 
-@pytest.mark.slow
 def test_an_edited_copy_and_a_moved_one_keep_their_own(write, new_index):
     original, copy = write("a.conllu", said("x")), write("b.conllu", said("x"))
     index = new_index(original, meta={"genre": "news"})
@@ -45,7 +45,6 @@ def test_an_edited_copy_and_a_moved_one_keep_their_own(write, new_index):
     assert metadata(index) == {"x": {"genre": "news"}, "y": {"genre": "fiction"}}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("blank", ["", None])
 def test_a_blank_withdraws_what_was_given_and_not_the_files_own(write, new_index, blank):
     path = write("a.conllu", said("x", "# genre = own") + said("y"))
@@ -72,7 +71,6 @@ def test_a_row_names_a_file_without_its_suffixes_only(write, new_index):
     assert metadata(index) == {"x": {"genre": "news"}, "y": {"genre": "verse"}, "z": {"genre": "news"}, "w": {}}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("order", ["wxy", "yx", "y", "xwy"])
 def test_renumbered_files_keep_their_own(write, new_index, tmp_path, order):
     index = new_index()

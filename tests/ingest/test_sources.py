@@ -9,6 +9,8 @@ from dvindex.core.errors import DvindexError, UsageError
 from dvindex.counting import walk
 from dvindex.readers import stream
 
+pytestmark = pytest.mark.slow
+
 
 def said(word):
     return conllu(f"{word}/NOUN/2/nsubj speak/VERB/0/root")
@@ -25,7 +27,6 @@ def statuses(report):
     return [row["status"] for row in report]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("first_by", ["current", "v1"])
 def test_a_link_pointed_at_a_new_version_replaces_the_old(write, new_index, tmp_path, first_by):
     write("v1/a.conllu", said("old")), write("v1/b.conllu", said("dropped")), write("v2/a.conllu", said("new"))
@@ -115,7 +116,6 @@ def test_a_note_names_a_parameter_as_each_interface_does(write, new_index, cli, 
     assert "--scheme" in cli("ingest", tmp_path / "i.duckdb", path, "--json").json[0]["note"]
 
 
-@pytest.mark.slow
 def test_too_many_paths_names_the_sentence(write, new_index, monkeypatch):
     monkeypatch.setattr(walk, "_LONG_SENTENCE", 10)
     monkeypatch.setattr(walk, "MAX_PATHS_PER_SENTENCE", 100)

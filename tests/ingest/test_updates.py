@@ -20,6 +20,8 @@ from dvindex.ingest import writer
 from dvindex.readers import stream
 from dvindex.store import runs, sentences
 
+pytestmark = pytest.mark.slow
+
 SPACES = {
     "long": {"templates": ["*:*:*", "*:*:*,*:*:*,*:*:*"], "value": "length", "basis": "relation-word"},
     "news": {"context": "medium", "value": "length", "where": ["genre!=fiction"]},
@@ -160,7 +162,6 @@ TestUpdates = pytest.mark.slow(Updates.TestCase)
 TestUpdates.settings = settings(max_examples=10, stateful_step_count=10)
 
 
-@pytest.mark.slow
 def test_pieces_in_any_order_and_any_threads_give_the_same_index(write, new_index, tmp_path):
     paths = [write(f"{i}.conllu", random_corpus(i)) for i in range(5)]
     whole = new_index(*paths, preset="pado-lapata")
@@ -174,7 +175,6 @@ def test_pieces_in_any_order_and_any_threads_give_the_same_index(write, new_inde
     assert [row["text"] for row in pieces.examples("w1")] == [row["text"] for row in whole.examples("w1")]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("head_bytes", [stream.HEAD_BYTES, 500])
 def test_moved_copied_and_recompressed_files_count_once(write, new_index, monkeypatch, head_bytes):
     monkeypatch.setattr(stream, "HEAD_BYTES", head_bytes)
@@ -209,7 +209,6 @@ def test_a_failed_replacement_leaves_the_old_version(write, new_index):
     assert snapshot(index) == before
 
 
-@pytest.mark.slow
 def test_merge_refuses_conflicts_and_changes_nothing(write, new_index):
     path = write("a.conllu", random_corpus(1))
     index = new_index(path)
@@ -224,7 +223,6 @@ def test_merge_refuses_conflicts_and_changes_nothing(write, new_index):
     assert snapshot(index) == before
 
 
-@pytest.mark.slow
 def test_merge_carries_metadata_rejects_and_spaces(write, new_index):
     paths = [
         write("a.conllu", random_corpus(1) + "1\tbroken\n"),
@@ -240,7 +238,6 @@ def test_merge_carries_metadata_rejects_and_spaces(write, new_index):
     assert snapshot(merged) == snapshot(whole)
 
 
-@pytest.mark.slow
 def test_compact_shrinks_the_file_and_erases_removed_words(write, new_index):
     secret = write(
         "secret.conllu",

@@ -10,6 +10,8 @@ from corpora import conllu, random_corpus, rows
 
 from dvindex import DvindexError
 
+pytestmark = pytest.mark.slow
+
 MAKE = "We/we/PRON/2/nsubj make/VERB/0/root a/DET/4/det decision/NOUN+NN/2/obj"
 GOOD = (
     "The/the/DET/2/det people/NOUN+NNS/4/nsubj will/AUX/4/aux make/VERB/0/root a/DET/6/det decision/NOUN+NN/4/obj "
@@ -58,7 +60,6 @@ def test_a_verb_by_hand(small):
     assert small.entry("make", where="genre=news")["phrasal_verbs"] == []
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("genres", ["news,fiction", "news"])
 def test_the_figures_are_those_of_plain_sql(write, new_index, genres):
     index = new_index(write("a.conllu", random_corpus(4, 300, vocabulary=5)))
@@ -146,7 +147,6 @@ def test_an_entry_needs_no_space_unless_one_is_named(small):
         small.entry("decision", space="nowhere")
 
 
-@pytest.mark.slow
 def test_the_command_prints_markdown_in_which_text_stays_text(write, new_index, cli):
     index = new_index(write("a.conllu", conllu("<b>*x*/NOUN/2/nsubj make/VERB/0/root [a](b)/NOUN/2/obj")))
     text = cli("entry", index.path, "make").out
@@ -155,7 +155,6 @@ def test_the_command_prints_markdown_in_which_text_stays_text(write, new_index, 
     assert cli("entry", index.path, "make", "--tsv").out.startswith("section\t")
 
 
-@pytest.mark.slow
 def test_one_word_in_two_subcorpora_is_scored_as_in_each_alone(write, new_index):
     index = new_index(write("a.conllu", random_corpus(5, 150)))
     both = index.sketch("w0/NOUN", 100, where="genre=news", versus_where="genre=fiction")

@@ -13,6 +13,8 @@ from corpora import LORRY, cells, conllu, is_sound, random_corpus, rows
 from dvindex.core.errors import DvindexError
 from dvindex.readers import archives, stream
 
+pytestmark = pytest.mark.slow
+
 FILES = {f"bank/{name}.conllu": random_corpus(seed).encode() for seed, name in enumerate("cab")}
 CLUTTER = {"bank/README.md": b"About", "__MACOSX/bank/._a.conllu": b"\0\5", "bank/notes.txt": b"Some notes.\n"}
 
@@ -32,7 +34,6 @@ def packed(name, files):
     return file.getvalue()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.zip", "a.tar", "a.tar.gz", "a.tar.xz", "a.tar.zst"])
 def test_like_a_folder(write, new_index, tmp_path, monkeypatch, name):
     expected = cells(new_index([write(member, content) for member, content in FILES.items()]))
@@ -49,7 +50,6 @@ def test_like_a_folder(write, new_index, tmp_path, monkeypatch, name):
     assert len(index.remove(tmp_path / "in" / name)) == 4 and not cells(index)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.zip", "a.tar.gz"])
 def test_a_new_version_replaces_the_old(write, new_index, name):
     index = new_index(write(name, packed(name, FILES)), meta={"from": "first"})
@@ -60,7 +60,6 @@ def test_a_new_version_replaces_the_old(write, new_index, name):
     assert rows(index, "SELECT DISTINCT meta['from'] FROM documents") == [("first",)]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.zip", "a.tar", "a.tar.gz"])
 def test_a_truncated_archive_takes_nothing_out(write, new_index, name):
     whole = packed(name, FILES)
@@ -71,7 +70,6 @@ def test_a_truncated_archive_takes_nothing_out(write, new_index, name):
     assert cells(index) == before
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.zip", "a.tar.xz"])
 @pytest.mark.parametrize("nested", [False, True])
 def test_a_bomb_is_refused(write, new_index, monkeypatch, name, nested):
@@ -86,14 +84,12 @@ def test_a_fault_names_the_member(write, new_index):
         new_index(write("a.zip", packed("a.zip", FILES | {"bad.conllu": conllu("a/X/9/dep").encode()})))
 
 
-@pytest.mark.slow
 def test_pzstd(write, new_index):
     frames = [zstd.compress(content) for content in FILES.values()]
     content = b"".join(struct.pack("<III", 0x184D2A50, 4, len(frame)) + frame for frame in frames)
     assert cells(new_index(write("a.zst", content))) == cells(new_index(write("a.conllu", b"".join(FILES.values()))))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content", "called"),
     [

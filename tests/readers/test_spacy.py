@@ -23,6 +23,8 @@ from dvindex.readers import prose, spacy_docs, stream
 from dvindex.readers.archives import OpenArchive
 from dvindex.readers.discover import SourceFile
 
+pytestmark = pytest.mark.slow
+
 spacy = pytest.importorskip("spacy")
 psutil = pytest.importorskip("psutil")
 
@@ -77,7 +79,6 @@ def contents(index):
 BARKS = [("Dogs", "NOUN", 2, "nsubj"), ("bark", "VERB", 0, "ROOT")]
 
 
-@pytest.mark.slow
 def test_docs_give_what_their_conllu_gives(new_index, write, monkeypatch):
     monkeypatch.setattr(spacy_docs, "CHUNK_WORDS", 50)
     sentences = trees(1, 60)
@@ -132,7 +133,6 @@ def test_an_unparsed_doc_is_refused_or_skipped(new_index, monkeypatch):
     assert (index.info()["tokens"], rows(index, "SELECT line FROM rejects")) == (6, [(3,)])
 
 
-@pytest.mark.slow
 def test_docbins_are_recognised_by_suffix_or_content(new_index, write, monkeypatch):
     monkeypatch.setattr(stream, "HEAD_BYTES", 1024)
     docs = [doc_of(each) for each in trees(3, 80)]
@@ -174,7 +174,6 @@ def parse(new_index, monkeypatch):
     return lambda *paths, **options: new_index(*paths, parser=MODEL, **options)
 
 
-@pytest.mark.slow
 @needs_model
 def test_layout_of_the_text_does_not_matter(parse, write):
     text = paragraphs(1, 12)
@@ -197,7 +196,6 @@ def test_a_line_is_a_paragraph_unless_the_text_is_wrapped(parse, write):
     assert ("lorry",) in rows(index, "SELECT dependent_lemma FROM edges WHERE head_lemma = 'carry'")
 
 
-@pytest.mark.slow
 @needs_model
 def test_result_does_not_depend_on_blocks_or_processes(new_index, write, tmp_path, monkeypatch):
     line = " ".join(paragraphs(2, 120))
@@ -268,7 +266,6 @@ def has_ended(process):
     return True
 
 
-@pytest.mark.slow
 @needs_model
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 @pytest.mark.parametrize("ending", ["interrupt", "kill"])

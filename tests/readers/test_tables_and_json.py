@@ -18,6 +18,8 @@ from dvindex.core.errors import DvindexError
 from dvindex.readers import stream, token_tables
 from dvindex.readers.json_values import values_at
 
+pytestmark = pytest.mark.slow
+
 ODD_FORMS = ["NA", '"', ",", ";", "a]b{", "\\x", "été", "#", "<", "null"]
 PLAIN = "doc_id,sentence_id,token_id,token,lemma,upos,head_token_id,dep_rel\n"
 
@@ -141,14 +143,12 @@ def reference(write, new_index, references):
     return reference
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", TABLES)
 def test_tables(write, new_index, reference, small_blocks, name):
     path = write(name, TABLES[name](list(flat_rows(corpus()))))
     assert contents(new_index(path, scheme="ud2")) == reference()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("make", [pd.DataFrame, pa.Table.from_pylist])
 def test_a_table_in_memory_counts_once(new_index, reference, make):
     index = new_index(make(list(flat_rows(corpus()))), scheme="ud2")
@@ -156,7 +156,6 @@ def test_a_table_in_memory_counts_once(new_index, reference, make):
     assert index.ingest(make(list(flat_rows(corpus()))))[0]["status"] == "unchanged"
 
 
-@pytest.mark.slow
 def test_ids_that_run_on_from_zero_with_roots_that_head_themselves(new_index, reference):
     table, place = list(flat_rows(corpus(contractions=False))), 0
     for row, previous in zip(table, [None, *table], strict=False):
@@ -191,7 +190,6 @@ def corenlp(number, document):
     return {"docId": f"d{number}", "sentences": sentences, "corefs": {"1": [{"id": 1}]}, "quotes": [{"id": 0}]}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["stanza", "trankit", "corenlp-json"])
 @pytest.mark.parametrize("as_lines", [False, True])
 def test_json(write, new_index, reference, small_blocks, name, as_lines):
@@ -210,7 +208,6 @@ def test_json(write, new_index, reference, small_blocks, name, as_lines):
 _JSON = st.recursive(st.text('"\\[]{}a\né'), lambda inner: st.lists(inner) | st.dictionaries(st.text('"\\]'), inner))
 
 
-@pytest.mark.slow
 @given(st.lists(st.lists(_JSON, max_size=3), max_size=4), _JSON, st.integers(1, 40))
 def test_values_are_found_wherever_the_text_is_cut(wanted, other, size):
     text = json.dumps({"before": other, "sentences": wanted, "after": other}).encode()
@@ -222,7 +219,6 @@ BAD_TABLE = PLAIN + 'a,1,1,"two\nlines",x,NOUN,0,root\n\na,2,1,b,b,NOUN,0,root\n
 WORD = '{"id": 1, "text": "a", "head": %s, "deprel": "root"}'
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
@@ -246,7 +242,6 @@ def test_bad_input_names_its_place(write, new_index, name, text, message):
         new_index(write(name, text))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("bad", ["a,2,2,b,b,NOUN,7,obj", "a,2,2,b,NOUN,1,obj"])
 def test_skipping_leaves_out_the_sentence(write, new_index, bad):
     index = new_index(write("a.csv", BAD_TABLE % bad), skip_invalid=True)
@@ -263,7 +258,6 @@ def test_unknown_titles_can_be_named_and_other_tables_are_passed_over(write, new
     assert [row["status"] for row in index.ingest(tmp_path / "in")] == ["unchanged", "passed over", "passed over"]
 
 
-@pytest.mark.slow
 def test_parlamint_with_names_and_contractions(write, new_index):
     documents, text = corpus(), ""
     for number, document in enumerate(documents):
@@ -292,7 +286,6 @@ def test_parlamint_with_names_and_contractions(write, new_index):
         new_index(write("b.vert", "\n".join(lines)))
 
 
-@pytest.mark.slow
 def test_references_are_resolved_once_and_only_the_real_spacing_counts(write, new_index):
     vertical = '<text url="a?b&copy=1&#38;c">\n<s>\nCaf&#xE9;\t&amp;#233;\tNN\t1\t0\tROOT\n</s>\n</text>\n'
     index = new_index(write("a.vert", vertical))

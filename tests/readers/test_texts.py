@@ -10,6 +10,8 @@ from dvindex.core.errors import DvindexError
 from dvindex.readers.documents import Document
 from dvindex.readers.tei import tei_passages
 
+pytestmark = pytest.mark.slow
+
 spacy = pytest.importorskip("spacy")
 POSTS = [
     {"ID": "p1", "Year": 2019, "Body": 'The farmer sold "red" apples, pears and plums.'},
@@ -41,7 +43,6 @@ def test_tei_gives_the_running_text_and_the_header(size):
 
 
 @needs_model
-@pytest.mark.slow
 def test_every_kind_of_table_gives_the_same_documents(write, new_index, tmp_path):
     frame = pd.DataFrame(POSTS)
     write("in/a.csv", frame.to_csv())
@@ -61,7 +62,6 @@ def test_every_kind_of_table_gives_the_same_documents(write, new_index, tmp_path
 
 
 @needs_model
-@pytest.mark.slow
 def test_faults_name_their_line(write, new_index):
     files = {
         "a.jsonl": ('{"text": "Fine."}\n{"text": "Not" "fine."}\n', "a.jsonl, line 2: record 2 is not valid JSON"),

@@ -6,6 +6,8 @@ from corpora import LORRY, cells, conllu, random_corpus, rows
 from dvindex import DvindexError
 from dvindex.store.subcorpus import select_sentences, subcorpus_filter
 
+pytestmark = pytest.mark.slow
+
 SCORES = "SELECT * EXCLUDE (space) FROM association WHERE space = ? ORDER BY ALL"
 
 
@@ -23,7 +25,6 @@ def court(write, new_index):
     return new_index(write("court.conllu", text))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("where", "expected"),
     [
@@ -42,7 +43,6 @@ def test_conditions(court, where, expected):
     assert "".join(sorted(row["collocate"] for row in court.sketch("speak", where=where))) == expected
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("where", "message"),
     [
@@ -66,7 +66,6 @@ def nouns(index, space):
     return "".join(sorted(target for target, pos, _ in cells(index, space) if pos == "NOUN"))
 
 
-@pytest.mark.slow
 def test_a_comma_keeps_its_meaning_as_files_come_and_go(write, new_index):
     authors = {"a": "Doe, Jo", "b": "Doe", "c": "Jo", "d": "Roe"}
     files = {
@@ -96,7 +95,6 @@ def test_a_filter_tests_sentences_only_for_their_own_keys(court):
         assert connection.execute(query).fetchall() == [(2,), (3,)]
 
 
-@pytest.mark.slow
 def test_a_subcorpus_equals_an_index_of_it_alone_and_follows_new_metadata(write, new_index):
     a, b, c = (write(f"{name}.conllu", random_corpus(seed)) for seed, name in enumerate("abc"))
     index = new_index(a, meta={"period": "old"})

@@ -13,6 +13,8 @@ from corpora import LORRY, cells, conllu, is_sound, random_corpus, rows, snapsho
 import dvindex
 from dvindex.store import schema, sentences
 
+pytestmark = pytest.mark.slow
+
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FOLDER = "/corpus"  # where the fixture's files were
 FILES = {
@@ -60,7 +62,6 @@ def format_of(path):
         return connection.execute("SELECT format_version FROM dv_index").fetchall()[0][0]
 
 
-@pytest.mark.slow
 def test_format_1_opens_whole_and_equals_a_fresh_build(old, tmp_path, monkeypatch):
     monkeypatch.setattr(sentences, "BATCH_WORDS", 70)
     assert format_of(old) == 1
@@ -96,7 +97,6 @@ def test_the_same_files_are_read_once_more_for_what_was_never_stored(old, tmp_pa
     assert rows(index, "SELECT count(*) FROM sentences") == [(43,)] and is_sound(index)
 
 
-@pytest.mark.slow
 def test_a_kill_during_the_upgrade_loses_nothing(old):
     code = """
 import os, sys, dvindex

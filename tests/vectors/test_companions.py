@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from corpora import random_corpus
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def db(write, new_index, tmp_path, monkeypatch):
@@ -52,7 +54,6 @@ def test_a_source_that_was_ingested_through_a_link_is_spared(cli, db, write, ref
     assert "a file of the corpus" in refused("export", db, "real.txt")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("option", ["--words", "--stop-words"])
 def test_the_commands_own_input_is_spared(cli, db, write, refused, option):
     write("list.tsv", "w1\n")
@@ -91,7 +92,6 @@ def test_labels_are_replaced_only_as_we_wrote_them(cli, db, write, refused):
     assert "m.rows.tsv is not" in refused("export", db, "m.npz")
 
 
-@pytest.mark.slow
 def test_no_matrix_is_left_with_anothers_labels(cli, db, write, refused):
     assert [cli("export", db, name).status for name in ("m.npz", "m.mtx", "m.npz")] == [0, 0, 0]
     assert "labels m.mtx" in refused("export", db, "m.npz", "--words", write("list", "w1"))
@@ -99,7 +99,6 @@ def test_no_matrix_is_left_with_anothers_labels(cli, db, write, refused):
     assert cli("export", db, "m.npz", "--words", "list").status == 0
 
 
-@pytest.mark.slow
 def test_every_export_keeps_a_record(cli, db, write, refused):
     own = write("mine.json", '{"fingerprint": "x", "file": "mine.npz"}')
     assert [cli("export", db, "mine.npz").status for _ in range(2)] == [0, 0]
@@ -116,7 +115,6 @@ def test_every_export_keeps_a_record(cli, db, write, refused):
     assert record("m.tsv.json")["file"] == "m.tsv"
 
 
-@pytest.mark.slow
 def test_an_export_without_digests_is_replaced_unless_it_was_edited(cli, db, write, refused):
     def as_in_version_0_1(stem):
         cli("export", db, f"{stem}.npz")

@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 import dvindex
 
+pytestmark = pytest.mark.slow
+
 ODD_WORDS = ["<script>alert(1)</script>", '"it\'s"', "and/or", "=1+1", "a&b#c?%41"]
 
 
@@ -35,7 +37,6 @@ def test_a_taken_port_is_explained(cli, path):
     assert "another program is using it" in outcome.err
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("word", ODD_WORDS)
 def test_from_search_to_sketch_to_sentences_to_tree(page, word):
     page.locator("#search").fill(word[:3])
@@ -51,7 +52,6 @@ def test_from_search_to_sketch_to_sentences_to_tree(page, word):
         expect(page.locator(f"#{graph} .token.lit .form")).to_have_text(["chase", word])
 
 
-@pytest.mark.slow
 def test_by_keyboard_in_chinese(page):
     page.keyboard.press("/")
     page.keyboard.insert_text("音")
@@ -63,7 +63,6 @@ def test_by_keyboard_in_chinese(page):
     expect(page.locator("#edges .token.lit .form")).to_have_text(["喜欢", "音乐"])
 
 
-@pytest.mark.slow
 def test_arabic_runs_from_the_right(page, url):
     def lefts(selector):
         return [part.bounding_box()["x"] for part in page.locator(selector).all()]
@@ -77,7 +76,6 @@ def test_arabic_runs_from_the_right(page, url):
     assert first > second > third
 
 
-@pytest.mark.slow
 def test_the_picker_narrows_the_page(page):
     page.get_by_label("Subcorpus", exact=True).fill("genre=plain")
     page.get_by_role("button", name="Apply").click()
@@ -86,7 +84,6 @@ def test_the_picker_narrows_the_page(page):
     expect(page.locator(".picker [name=where]").first).to_have_value("genre=plain")
 
 
-@pytest.mark.slow
 def test_the_console_runs_its_own_form(page, url):
     page.goto(f"{url}sql")
     page.get_by_label("Query").fill("SELECT lemma FROM words WHERE lemma LIKE '<%'")
@@ -94,7 +91,6 @@ def test_the_console_runs_its_own_form(page, url):
     expect(page.locator("#result td")).to_have_text(ODD_WORDS[0], timeout=15_000)
 
 
-@pytest.mark.slow
 def test_no_page_is_wider_than_a_phone(page, url):
     page.set_viewport_size({"width": 360, "height": 700})
     query = urlencode({"word": ODD_WORDS[0], "versus": "=1+1", "id": 1})

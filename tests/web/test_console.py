@@ -9,6 +9,8 @@ from web.test_pages import client_of, table
 import dvindex
 from dvindex.web import console
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def index(tmp_path_factory):
@@ -34,7 +36,6 @@ def test_an_answer_is_escaped_and_downloads_inert(index):
     assert table(ask(index, query, "/csv/sql"))[0] == {"a": "'=<b>sweet", "b": "-1.5", "c": "{2000-01-01=1}"}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("query", "reason"),
     [

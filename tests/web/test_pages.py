@@ -14,6 +14,8 @@ from dvindex.web import downloads
 from dvindex.web.app import create_app
 from dvindex.web.arcs import draw
 
+pytestmark = pytest.mark.slow
+
 
 def client_of(index):
     return TestClient(create_app(index), base_url="http://127.0.0.1:8377")
@@ -48,7 +50,6 @@ def client(index):
     return client_of(index)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "url",
     [
@@ -75,7 +76,6 @@ def test_a_count_opens_so_many_sentences(client, url):
         assert re.search(rf"1–\d+ of {count}\s", client.get(target).text), target
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "url",
     [
@@ -131,7 +131,6 @@ def test_a_space_without_shares_still_gives_the_score(client, index):
     assert "sum over contexts" in page.text
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("url", "status", "message"),
     [
@@ -187,7 +186,6 @@ def test_other_sites_are_refused(client, url, headers, status):
     assert "default-src 'none'" in response.headers["content-security-policy"]
 
 
-@pytest.mark.slow
 def test_an_idle_explorer_allows_an_ingest_and_shows_it(new_index, write):
     index = new_index(write("a.conllu", conllu(LORRY)))
     client = client_of(index)
@@ -215,7 +213,6 @@ def test_the_path_is_lit_through_a_graph_with_a_cycle():
     assert not any(arc.is_lit for arc in draw(tokens, edges, [1, 6], False).arcs)
 
 
-@pytest.mark.slow
 def test_a_common_word_hides_chance_pairs_until_asked(new_index, write):
     client = client_of(new_index(write("a.conllu", conllu(*[LORRY] * 300, LORRY.replace("sweet", "odd")))))
     page = client.get("/word?word=apple")
@@ -225,7 +222,6 @@ def test_a_common_word_hides_chance_pairs_until_asked(new_index, write):
     assert not links(client.get("/vector?word=apple"), "context=odd")
 
 
-@pytest.mark.slow
 def test_a_large_cell_gives_its_total_on_its_first_page(new_index, write):
     client = client_of(new_index(write("a.conllu", conllu(*[LORRY] * 1_100))))
     assert "1–40 of 1,100" in client.get("/examples?word=apple&context=sweet").text
