@@ -1,7 +1,10 @@
 """Counts into the fact table: added, subtracted, or counted afresh from the stored sentences."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,36 +21,52 @@ from dvindex.store.tables import intern
 RUN_CELLS = 6_000_000
 
 
-def add_counts(connection: Connection, batches: Sequence[dict[int, Counts]], sign: int = 1) -> None:
-    """Append one run for each counting."""
+class Run(NamedTuple):
+    table: str
+    counts_id: int
+    rows: pa.Table
+
+
+def add_counts(
+    connection: Connection,
+    batches: Sequence[dict[int, Counts]],
+    sign: int = 1,
+    meanwhile: Callable[[], None] = lambda: None,
+) -> None:
+    """Append one run for each counting. The sums need no connection, so other writing may be done `meanwhile`."""
     counts = {counts_id: [batch[counts_id] for batch in batches] for counts_id in batches[0]}
-    if not counts:
-        return
-    all_ids = iter(intern(connection, "terms", [part.terms for parts in counts.values() for part in parts]))
-    for counts_id, parts in counts.items():
-        ids = [next(all_ids) for _ in parts]
-        size = max(int(own.max()) for own in ids) + 1
-        renamed = ([*map(own.take, part.keys), part.count] for part, own in zip(parts, ids, strict=True))
-        target, relation, context, count = tally(*renamed)
-        count *= sign
-        cells = {"target": target, "relation": relation, "context": context, "count": count}
-        append_run(connection, "cells", counts_id, pa.table(cells))
+    terms = [part.terms for parts in counts.values() for part in parts]
+    all_ids = iter(intern(connection, "terms", terms) if terms else ())
+    ids = {counts_id: [next(all_ids) for _ in parts] for counts_id, parts in counts.items()}
+    with ThreadPoolExecutor(1) as summing:
+        sums = [summing.submit(list, _runs(number, counts[number], ids[number], sign)) for number in counts]
+        meanwhile()
+        for table, counts_id, rows in chain.from_iterable(map(Future.result, sums)):
+            append_run(connection, table, counts_id, rows)
 
-        tokens = sum_by(np.concatenate(ids), np.concatenate([part.tokens for part in parts]), size) * sign
-        targets = np.flatnonzero(tokens)
-        sums = {"target": targets, "count": sum_by(target, count, size)[targets], "tokens": tokens[targets]}
-        append_run(connection, "target_sums", counts_id, pa.table(sums))
 
-        if relation.any():
-            relation, context, count = tally([relation, context, count])
-        else:
-            count = sum_by(context, count, size)
-            context = np.flatnonzero(count)
-            relation, count = np.zeros_like(context), count[context]
-        sums = {"relation": relation, "context": context, "count": count}
-        append_run(connection, "basis_sums", counts_id, pa.table(sums))
-        totals = pa.table(tally([relation, count]), ["relation", "count"])
-        append_run(connection, "relation_sums", counts_id, totals)
+def _runs(counts_id: int, parts: Sequence[Counts], ids: Sequence[Array], sign: int) -> Iterator[Run]:
+    """The cells and their marginals. `ids` has the stored ids of each part's terms."""
+    size = max(int(own.max()) for own in ids) + 1
+    renamed = ([*map(own.take, part.keys), part.count] for part, own in zip(parts, ids, strict=True))
+    target, relation, context, count = tally(*renamed)
+    count *= sign
+    cells = {"target": target, "relation": relation, "context": context, "count": count}
+    yield Run("cells", counts_id, pa.table(cells))
+
+    tokens = sum_by(np.concatenate(ids), np.concatenate([part.tokens for part in parts]), size) * sign
+    targets = np.flatnonzero(tokens)
+    sums = {"target": targets, "count": sum_by(target, count, size)[targets], "tokens": tokens[targets]}
+    yield Run("target_sums", counts_id, pa.table(sums))
+
+    if relation.any():
+        relation, context, count = tally([relation, context, count])
+    else:
+        count = sum_by(context, count, size)
+        context = np.flatnonzero(count)
+        relation, count = np.zeros_like(context), count[context]
+    yield Run("basis_sums", counts_id, pa.table({"relation": relation, "context": context, "count": count}))
+    yield Run("relation_sums", counts_id, pa.table(tally([relation, count]), ["relation", "count"]))
 
 
 def count_stored(

@@ -160,14 +160,13 @@ class Writer:
         first_sentence = self._next_sentence
         placed = [self._place(counted) for counted in batches]
         insert(self.connection, "all_documents", pa.concat_tables([documents for documents, _ in placed]))
-        store_batches(
-            self.transaction,
-            [counted.batch for counted in batches],
-            first_sentence,
-            np.concatenate([ids for _, ids in placed]),
-        )
-        self.transaction.make_way()
-        add_counts(self.connection, [counted.counts for counted in batches])
+        documents = np.concatenate([ids for _, ids in placed])
+
+        def store_words() -> None:
+            store_batches(self.transaction, [counted.batch for counted in batches], first_sentence, documents)
+            self.transaction.make_way()
+
+        add_counts(self.connection, [counted.counts for counted in batches], meanwhile=store_words)
 
     def _place(self, counted: CountedBatch) -> tuple[pa.Table, Array]:
         """Give a batch's files and documents their ids. Returns the new documents, and each sentence's document."""

@@ -174,6 +174,7 @@ class Database:
     def _transact[T](self, change: Callable[[Transaction], T], patience: Patience, is_new: bool) -> T:
         with spill_folder(self.path) as spill, duckdb.connect(config={"temp_directory": spill}) as connection:
             self._configure(connection, self.memory_limit or "1GB")  # most is pages that we will not read again
+            connection.execute("SET write_buffer_row_group_count = 1")  # rows are compressed while still in cache
             self._attach(connection, patience)
             transaction = Transaction(self.path, connection, self.threads, self.flags, self._attach, self.upgrade)
             try:

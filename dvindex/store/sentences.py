@@ -10,10 +10,9 @@ import pyarrow.compute as pc
 from dvindex.core.arrays import Array, marked, offsets, renumber, slices, sum_by
 from dvindex.core.batch import LINK_COLUMNS, TYPE_COLUMNS, Batch
 from dvindex.core.columns import flat, normalised, overridden, to_numpy
-from dvindex.core.parallel import in_parallel
 from dvindex.store.connections import Connection, registered
 from dvindex.store.runs import append_run
-from dvindex.store.tables import dictionary, fetch, in_order, insert, intern
+from dvindex.store.tables import dictionary, fetch, in_order, insert, insert_parts, intern
 from dvindex.store.transaction import Transaction
 
 BATCH_WORDS = 1_000_000
@@ -32,14 +31,17 @@ def store_batches(transaction: Transaction, batches: Sequence[Batch], first_sent
     lemma_of[to_numpy(known["type_id"])] = to_numpy(known["lemma_id"])
     bounds = offsets(np.array([len(batch.lengths) for batch in batches]))
 
-    def rows_of(number: int) -> dict[str, pa.Table]:
-        own, types = np.arange(*bounds[number : number + 2]), type_ids[number]
-        return _batch_rows(
-            batches[number], first_sentence + own, documents[own], types, lemma_of[types], link_ids[number]
-        )
+    parts: list[dict[str, pa.Table]] = []  # each batch's rows for the other tables
 
-    parts = list(in_parallel(rows_of, range(len(batches)), transaction.threads))
-    for name in ("sentences", "words", "more_edges"):
+    def word_rows(number: int) -> pa.Table:
+        own, types = np.arange(*bounds[number : number + 2]), type_ids[number]
+        ids = first_sentence + own, documents[own], types, lemma_of[types], link_ids[number]
+        parts.append(_batch_rows(batches[number], *ids))
+        return parts[-1].pop("words")
+
+    transaction.make_way()
+    insert_parts(connection, "all_words", map(word_rows, range(len(batches))))
+    for name in ("sentences", "more_edges"):
         transaction.make_way()
         insert(connection, f"all_{name}", pa.concat_tables(part.pop(name) for part in parts))
     lemma, *counts = map(to_numpy, pa.concat_tables(part["sums"] for part in parts).columns)
@@ -62,31 +64,33 @@ def _batch_rows(
             sentences | {"tokens": batch.lengths} | {name: batch.sentences[name] for name in ("text", "meta")}
         )
     }
-    number, particles = np.arange(len(batch)), np.flatnonzero(batch.is_particle)
-    words = {name: np.repeat(column, batch.lengths) for name, column in sentences.items()}
-    words["position"] = np.subtract(number, np.repeat(batch.starts[:-1] - 1, batch.lengths), dtype=np.int32)
-    type_ = batch.type.astype(np.intp)  # or each of the steps below would convert it
-    words |= {"type_id": type_ids.take(type_), "lemma_id": lemma_ids.take(type_)}
-    words["lemma_id"][particles] = 0
+    number, particles, type_ = np.arange(len(batch)), np.flatnonzero(batch.is_particle), batch.type.astype(np.intp)
+    position = np.arange(1, len(batch) + 1, dtype=np.int32)
+    position -= np.repeat(batch.starts[:-1].astype(np.int32), batch.lengths)
+    own = {"position": position, "type_id": type_ids.take(type_), "lemma_id": lemma_ids.take(type_)}
+    own["lemma_id"][particles] = 0
+    ends, of_more = batch.starts[1:].astype(np.int32), batch.sentence_of(batch.more_words)
+    words = own | {name: pa.RunEndEncodedArray.from_arrays(ends, column) for name, column in sentences.items()}
+    more = {name: column.take(batch.more_words) for name, column in own.items()}
+    more |= {name: column.take(of_more) for name, column in sentences.items()}
     by_type = partial(np.bincount, minlength=len(type_ids))
     tokens = by_type(type_)
     edges = tokens + by_type(type_[batch.more_words])
     tokens -= by_type(type_[particles])
-    head, canonical_head, in_sketch = (to_numpy(batch.links[name]) for name in ("head", "canonical_head", "in_sketch"))
-    more = {name: column.take(batch.more_words) for name, column in words.items()}
+    head, canonical_head = (to_numpy(batch.links[name]).astype(np.intp) for name in ("head", "canonical_head"))
+    is_left_out = ~to_numpy(batch.links["in_sketch"])
     for name, rows, word, link in (
         ("words", words, number, batch.link),
         ("more_edges", more, batch.more_words, batch.more_links),
     ):
         link = link.astype(np.intp)
-        above = word + canonical_head.take(link)
-        heads = {
-            "head_type_id": words["type_id"].take(word + head.take(link)),
-            "head_lemma_id": words["lemma_id"].take(above),
-        }
+        parsed, above = head.take(link), canonical_head.take(link)
+        parsed += word
+        above += word
+        heads = {"head_type_id": own["type_id"].take(parsed), "head_lemma_id": own["lemma_id"].take(above)}
         tables[name] = pa.table(rows | heads | {"link_id": link_ids.take(link)})
         # Most edges count, so it is quicker to count all and take the others off.
-        others, above_type = np.flatnonzero((~in_sketch).take(link)), type_.take(above)
+        others, above_type = np.flatnonzero(is_left_out.take(link)), type_.take(above)
         edges += by_type(above_type) - by_type(above_type.take(others)) - by_type(type_.take(word.take(others)))
     return tables | {"sums": pa.table({"lemma_id": lemma_ids, "tokens": tokens, "edges": edges})}
 

@@ -1,6 +1,7 @@
 """Arrow tables into and out of the index, and the dictionaries that give rows their ids."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -26,8 +27,15 @@ def fetch(connection: Connection, query: str, *parameters: object) -> pa.Table:
 
 def insert(connection: Connection, table: str, rows: pa.Table) -> None:
     if len(rows):
-        with registered(connection, dv_new=rows):
-            connection.execute(f"INSERT INTO dv_{table} BY NAME SELECT * FROM dv_new")
+        insert_parts(connection, table, iter([rows]))
+
+
+def insert_parts(connection: Connection, table: str, parts: Iterator[pa.Table]) -> None:
+    """Each part is drawn when DuckDB is ready for it, so it can reuse the memory of the one before."""
+    first = next(parts)
+    batches = (batch for part in chain([first], parts) for batch in part.to_batches())
+    with registered(connection, dv_new=pa.RecordBatchReader.from_batches(first.schema, batches)):
+        connection.execute(f"INSERT INTO dv_{table} BY NAME SELECT * FROM dv_new")
 
 
 def intern(
