@@ -3,7 +3,6 @@
 import random
 import statistics
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,8 +14,7 @@ import dvindex
 
 
 def commands(bench):
-    base = median(lambda: run(sys.executable, "-c", "import duckdb").seconds, 9)
-    report("`--help`", median(lambda: run(DVINDEX, "--help").seconds), base, "`import duckdb`")
+    report("`--help`", median(lambda: run(DVINDEX, "--help").seconds), *bench.start_up)
     run(DVINDEX, "ingest", fresh(bench.work / "tiny.duckdb"), bench.derived("tiny", bench.pieces(25_000, 1)))
     sizes = {"20M": bench.index, "25,000": bench.work / "tiny.duckdb", "200M": bench.work / "large.duckdb"}
     for size, path in sizes.items():
@@ -26,12 +24,12 @@ def commands(bench):
             first = run(*command).seconds
             times[name] = median(lambda command=command: run(*command).seconds)
             if size == "20M":
-                report(f"`{name}` as a new process", times[name], base, "`import duckdb`")
+                report(f"`{name}` as a new process", times[name], *bench.start_up)
             if size != "25,000" and name == "similar":
                 report(f"the first `{name}` on {size} words, which builds its cache", first)
         if times and size != "20M":
             worst = max(times, key=times.get)
-            report(f"the slowest of those five on {size} words (`{worst}`)", times[worst], base, "`import duckdb`")
+            report(f"the slowest of those five on {size} words (`{worst}`)", times[worst], *bench.start_up)
 
 
 def one_word_from_the_view(path):

@@ -115,6 +115,20 @@ class Bench:
                 yield f"{made:05}.conllu", text[start : end + 2]
                 start, made = end + 2, made + 1
 
+    def renamed_pieces(self, name, words, count):
+        """Files of such runs, in which every name is a new lemma."""
+        renamed = ((file, text.replace(b"\tPROPN\t", b"~\tPROPN\t")) for file, text in self.pieces(words, count))
+        return sorted(self.derived(name, renamed).iterdir())
+
+    @cached_property
+    def appends(self):
+        return self.renamed_pieces("appends", 100_000, 25)
+
+    @cached_property
+    def start_up(self):
+        """The reference for commands, as `report` takes it."""
+        return median(lambda: run(sys.executable, "-c", "import duckdb").seconds, 9), "`import duckdb`"
+
     def main_job(self, folder, preset, name="job", times=1, options=()):
         """The best of some runs of ingest plus export, as two runs. The index stays."""
         path, runs = self.work / f"{name}.duckdb", []

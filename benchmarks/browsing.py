@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import statistics
 import subprocess
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
@@ -47,8 +48,10 @@ def dated(bench):
     """A copy of the index in which each file has a year of its own, for trends."""
     path = fresh(bench.work / "job.duckdb")
     shutil.copy(bench.index, path)
-    for year, file in enumerate(sorted(bench.plain.iterdir()), 2000):
-        run(DVINDEX, "ingest", path, file, "--meta", f"year={year}")
+    table = bench.work / "years.csv"
+    rows = (f"{file.name},{year}\n" for year, file in enumerate(sorted(bench.plain.iterdir()), 2000))
+    table.write_text("file,year\n" + "".join(rows))
+    run(DVINDEX, "ingest", path, bench.plain, "--meta-file", table)
     return path
 
 
@@ -61,7 +64,8 @@ def pages(bench):
             index, opener = dvindex.open(path), build_opener(ProxyHandler({}))
 
             def seconds(page, **query):
-                return median(lambda: timed(lambda: opener.open(f"{address}/{page}?{urlencode(query)}").read()))
+                url = f"{address}/{page}?{urlencode(query)}"
+                return median(lambda: timed(lambda: opener.open(url).read()), 3)
 
             last = {word: max(index.examples(word, n=0).total - 40, 0) for word in WORDS}
             jobs = {
@@ -80,4 +84,6 @@ def pages(bench):
             server.terminate()
     for job, times in jobs.items():
         worst = max(times, key=times.get)
-        report(f"explorer: {job}, slowest (`{worst}`)", times[worst])
+        report(f"explorer: {job}", statistics.median(times.values()))
+        if len(times) > 1:
+            report(f"the slowest of {len(times)} (`{worst}`)", times[worst])

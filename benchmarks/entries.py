@@ -2,25 +2,22 @@
 
 import shutil
 import statistics
-import sys
 
 from bench import DVINDEX, fresh, median, report, run
 
 
 def entries(bench):
-    base = median(lambda: run(sys.executable, "-c", "import duckdb").seconds, 9)
     run(DVINDEX, "entry", bench.index, "house")  # it builds the space's cache
     for word in ("take", "decision", "strong"):
         seconds = median(lambda word=word: run(DVINDEX, "entry", bench.index, word).seconds)
-        report(f"`entry` for *{word}*", seconds, base, "`import duckdb`")
+        report(f"`entry` for *{word}*", seconds, *bench.start_up)
     for options in (("--where", "genre=fiction", "--versus-where", "genre=encyclopedia"), ("--with", "place")):
         seconds = median(lambda options=options: run(DVINDEX, "sketch", bench.index, "take", *options).seconds)
-        report(f"`sketch` for *take*, `{options[-2]}`", seconds, base, "`import duckdb`")
+        report(f"`sketch` for *take*, `{options[-2]}`", seconds, *bench.start_up)
     updated, times = fresh(bench.work / "job.duckdb"), []
     shutil.copy(bench.index, updated)
-    renamed = ((name, text.replace(b"\tPROPN\t", b"~\tPROPN\t")) for name, text in bench.pieces(100_000, 25))
-    for part in sorted(bench.derived("appends", renamed).iterdir())[:5]:
+    for part in bench.appends[:5]:
         run(DVINDEX, "ingest", updated, part)
         times.append(run(DVINDEX, "entry", updated, "take").seconds)
     job = "`entry` for *take* straight after an update"
-    report(job, statistics.median(times), base, "`import duckdb`")
+    report(job, statistics.median(times), *bench.start_up)

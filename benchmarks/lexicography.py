@@ -1,7 +1,6 @@
 """Keywords, terms and trends as new processes, steady and straight after an update."""
 
 import shutil
-import sys
 
 from bench import DVINDEX, fresh, median, report, run
 
@@ -22,7 +21,6 @@ def with_dates(bench):
 
 
 def commands(bench):
-    base = median(lambda: run(sys.executable, "-c", "import duckdb").seconds, 9)
     path = fresh(bench.work / "job.duckdb")
     dated = bench.derived("dated", with_dates(bench))
     run(DVINDEX, "ingest", path, dated)
@@ -35,5 +33,5 @@ def commands(bench):
             run(DVINDEX, change, path, update)
             after_updates.append(run(*command).seconds)
         steady = median(lambda command=command: run(*command).seconds, 3)
-        report(job, steady, base, "`import duckdb`")
-        report("the same, straight after an update", max(after_updates), base, "`import duckdb`")
+        report(job, steady, *bench.start_up)
+        report("the same, straight after an update", max(after_updates), *bench.start_up)

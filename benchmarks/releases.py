@@ -2,7 +2,6 @@
 
 import shutil
 import statistics
-import sys
 
 import duckdb
 from bench import DVINDEX, fresh, median, report, run, timed
@@ -64,18 +63,12 @@ def after_updates(program, index, parts, name):
 
 
 def steady_and_updated(bench, index, size, parts):
-    base = median(lambda: run(sys.executable, "-c", "import duckdb").seconds, 9)
     for name in FIRST:
         steady = median(lambda name=name: run(DVINDEX, name, index, "house").seconds)
-        report(f"`{name}` as a new process, on {size} words", steady, base, "`import duckdb`")
+        report(f"`{name}` as a new process, on {size} words", steady, *bench.start_up)
         if name != "similar":
             first = max(after_updates(DVINDEX, index, parts, name))
             report("the first after an append or a removal", first, steady, "a steady one")
-
-
-def appended(bench):
-    renamed = ((name, text.replace(b"\tPROPN\t", b"~\tPROPN\t")) for name, text in bench.pieces(100_000, 25))
-    return sorted(bench.derived("appends", renamed).iterdir())[:3]
 
 
 def storage(bench):
@@ -102,8 +95,8 @@ def storage(bench):
     upgrade = run(DVINDEX, "info", upgraded)
     report("upgrading an index of 0.1.0", upgrade.seconds, ours[0].seconds, "an ingest")
     report("its peak memory", upgrade.gigabytes, unit="GB")
-    steady_and_updated(bench, index, "20M", appended(bench))
-    firsts = (after_updates(program, path, appended(bench), "similar")[0] for program, path in programs.items())
+    steady_and_updated(bench, index, "20M", bench.appends[:3])
+    firsts = (after_updates(program, path, bench.appends[:3], "similar")[0] for program, path in programs.items())
     report("the first `similar` after an append", *firsts, "0.1.0")
 
 
@@ -124,4 +117,4 @@ def large_storage(bench):
     index = bench.work / "large.duckdb"
     if not index.exists():
         run(DVINDEX, "ingest", index, bench.grown(10))
-    steady_and_updated(bench, index, "200M", appended(bench))
+    steady_and_updated(bench, index, "200M", bench.appends[:3])

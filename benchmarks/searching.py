@@ -78,11 +78,13 @@ def searches(bench):
     report("the same from an open `Index`", steady, peer, "treesearch", speed_up=True)
     pages = [median(lambda name=name: timed(index.search, PATTERNS[name][0])) for name in WITH_A_WORD]
     report("the first page of a pattern that names a word, median", statistics.median(pages))
+    with index.snapshot():
+        pages = [median(lambda name=name: timed(index.search, PATTERNS[name][0])) for name in WITH_A_WORD]
+    report("the same within `Index.snapshot`", statistics.median(pages))
 
     shutil.copy(bench.index, fresh(bench.work / "job.duckdb"))
     updated, first_counts = dvindex.open(bench.work / "job.duckdb", write=True), []
-    renamed = ((name, text.replace(b"\tPROPN\t", b"~\tPROPN\t")) for name, text in bench.pieces(100_000, 25))
-    for pattern, part in zip(patterns, sorted(bench.derived("appends", renamed).iterdir()), strict=False):
+    for pattern, part in zip(patterns, bench.appends, strict=False):
         updated.ingest(part)
         first_counts.append(timed(updated.frequency, pattern))
     report("a count straight after an update", statistics.mean(first_counts), steady, "at other times")

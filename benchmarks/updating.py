@@ -17,8 +17,7 @@ def updates(bench):
         ingest,
         "the first",
     )
-    renamed = ((name, text.replace(b"\tPROPN\t", b"~\tPROPN\t")) for name, text in bench.pieces(100_000, 25))
-    parts = sorted(bench.derived("appends", renamed).iterdir())
+    parts = bench.appends
     large, tiny = (fresh(bench.work / f"{name}.duckdb") for name in ("job", "tiny"))
     shutil.copy(bench.index, large)
     run(DVINDEX, "ingest", tiny, bench.derived("tiny", bench.pieces(25_000, 1)))
@@ -38,16 +37,15 @@ def updates(bench):
 
 
 def ageing(bench):
-    renamed = ((name, text.replace(b"\tPROPN\t", b"~\tPROPN\t")) for name, text in bench.pieces(10_000, 200))
-    folder = bench.derived("small-appends", renamed)
+    parts = bench.renamed_pieces("small-appends", 10_000, 200)
     aged, rebuilt = (fresh(bench.work / f"{name}.duckdb") for name in ("job", "rebuilt"))
     shutil.copy(bench.index, aged)
     index = dvindex.open(aged, write=True)
     report(
         "`Index.ingest` of 10,000 more words, mean of 200",
-        statistics.mean(timed(index.ingest, part) for part in sorted(folder.iterdir())),
+        statistics.mean(timed(index.ingest, part) for part in parts),
     )
-    run(DVINDEX, "ingest", rebuilt, bench.plain, folder)
+    run(DVINDEX, "ingest", rebuilt, bench.plain, *parts)
     (old, opening), (new, _) = map(one_word_from_the_view, (aged, rebuilt))
     report("after those, one word's rows from `association`", old, new, "a fresh build")
     report("the same", old, opening, "opening the file")

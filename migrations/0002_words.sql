@@ -75,7 +75,8 @@ CREATE TABLE dv_all_sentences (
     sentence_id BIGINT NOT NULL USING COMPRESSION bitpacking,
     document_id BIGINT NOT NULL USING COMPRESSION rle,
     tokens SMALLINT NOT NULL USING COMPRESSION bitpacking,
-    text VARCHAR NOT NULL USING COMPRESSION zstd,  -- the file's, or else spelt from the words
+    -- The file's, or else spelt from the words. Compressed, it would take 3 ms to read any one sentence.
+    text VARCHAR NOT NULL USING COMPRESSION uncompressed,
     meta MAP(VARCHAR, VARCHAR)
 );
 

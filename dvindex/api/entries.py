@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from dvindex.core.errors import DvindexError, notes
+from dvindex.core.lookup import Entry
 from dvindex.core.text import Word
 from dvindex.query.corpus import Corpus
 from dvindex.query.entry import DraftEntry, Neighbour, corpus_entry
@@ -16,10 +17,7 @@ _NEIGHBOURS = 12
 _RELIABLE = 25  # tokens; two rarer words look alike as soon as they share a sentence
 
 
-def draft_entry(
-    corpus: Corpus, typed: str, pos: str | None, n: int, keys: Sequence[str], space: Callable[[], Vectors]
-) -> DraftEntry:
-    (chosen,) = corpus.choose(typed, pos=pos)
+def draft_entry(corpus: Corpus, chosen: Entry, n: int, keys: Sequence[str], space: Callable[[], Vectors]) -> DraftEntry:
     entry = corpus_entry(corpus, chosen, n, keys)
     try:
         _add_similarities(entry, chosen.word, space())

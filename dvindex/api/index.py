@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,6 +22,7 @@ from dvindex.store.subcorpus import conditions, metadata_keys
 from dvindex.store.transaction import Transaction
 lazy from dvindex.api.entries import draft_entry
 lazy from dvindex.api.space import Space
+lazy from dvindex.core.parallel import result_of
 lazy from dvindex.counting.counts_sql import space_sql
 lazy from dvindex.counting.definition import Definition
 lazy from dvindex.counting.describe import describe
@@ -37,7 +40,7 @@ lazy from dvindex.ingest.upkeep import Check, Sizes, check_index, compact_index
 lazy from dvindex.query.concordance import Page, SentenceGraph, sentence_graph
 lazy from dvindex.query.corpus import Corpus, WordRow
 lazy from dvindex.query.entry import DraftEntry
-lazy from dvindex.query.examples import corpus_examples, space_examples, term_examples
+lazy from dvindex.query.examples import corpus_examples, feature_examples, space_examples, term_examples
 lazy from dvindex.query.frequency import Table, frequency, frequency_sql, table_keys
 lazy from dvindex.query.keywords import KeywordRow, Selection, keywords, listed_tags
 lazy from dvindex.query.matches import Matches
@@ -108,6 +111,12 @@ class Index:
     def close(self) -> None:
         """Free the matrices held in memory. There is no connection to close."""
         self._sessions.forget()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Self]:
+        """Keep the file open for a run of queries. They see one state of it, and are faster. Updates wait meanwhile."""
+        with self.database.reading():
+            yield self
 
     def _writable(self) -> Database:
         if not self.writable:
@@ -332,8 +341,11 @@ class Index:
         with self._sessions.open() as session:
             if space is not None:
                 session.catalogue.space(space)  # only the default space may be missing
-            vectors = self.space(space or "default").vectors
-            return draft_entry(Corpus.of(session, conditions(where)), word, pos, n, listed_keys(by), vectors)
+            corpus = Corpus.of(session, conditions(where))
+            (chosen,) = corpus.choose(word, pos=pos)
+            # After an update the space is weighted anew, which takes as long as the rest of the entry.
+            with self.database.meanwhile(self.space(space or "default").vectors) as vectors:
+                return draft_entry(corpus, chosen, n, listed_keys(by), partial(result_of, vectors))
 
     def examples(
         self,
@@ -344,6 +356,7 @@ class Index:
         relation: str | None = None,
         with_: str | None = None,
         term: bool = False,
+        feature: str | None = None,
         space: str | None = None,
         pos: str | None = None,
         where: Where = None,
@@ -353,21 +366,30 @@ class Index:
         sort: str | None = None,
         meta: Keys = None,
         context_sentences: int = 0,
+        one_per: str | None = None,
     ) -> Page:
-        """The sentences of a word, a `term`, a sketch line (`context`, `relation`) or a cell (`context`, `space`)."""
+        """The sentences of a word, a `term`, a sketch line (`context`, `relation`) or a cell (`context`, `space`).
+
+        `feature` keeps to the tokens behind a row of an entry's grammar, such as "passive".
+        """
+        if feature and (context or relation or with_ or space or term):
+            raise UsageError(f"{parameter('feature')} takes the word alone.")
         if term and (context or relation or with_ or space):
             raise UsageError(f"{parameter('term')} takes the term alone, with its words in one argument.")
         if space and (relation or with_):
             given = parameter("relation" if relation else "with_")
             raise UsageError(f"{given} names a sketch line and {parameter('space')} a cell. Give one of them.")
-        paging = Paging(n, offset, sample, seed, sort, meta, context_sentences)
+        paging = Paging(n, offset, sample, seed, sort, meta, context_sentences, one_per)
         with self._sessions.open() as session:
             if space:
                 return space_examples(session, space, word, pos, context, conditions(where), paging)
             corpus = Corpus.of(session, conditions(where))
             if term:
                 return term_examples(corpus, word, paging)
-            return corpus_examples(corpus, corpus.choose(word, pos=pos)[0].word, context, relation, paging, with_)
+            meant = corpus.choose(word, pos=pos)[0].word
+            if feature:
+                return feature_examples(corpus, meant, feature, paging)
+            return corpus_examples(corpus, meant, context, relation, paging, with_)
 
     def search(
         self,
@@ -383,9 +405,10 @@ class Index:
         sort: str | None = None,
         meta: Keys = None,
         context: int = 0,
+        one_per: str | None = None,
     ) -> Page:
         """The hits of a tree, a sequence or a phrase. `having` takes a row of `frequency`, or some keys of one."""
-        paging = Paging(n, offset, sample, seed, sort, meta, context)
+        paging = Paging(n, offset, sample, seed, sort, meta, context, one_per)
         with self._sessions.open() as session:
             return search(Matches.of(session, pattern, graph, conditions(where), having), paging)
 

@@ -1,28 +1,18 @@
-"""The options and the output of commands that show hits."""
+"""The output of commands that show hits."""
 
 import os
-from typing import Annotated
-
-from typer import Option
+from typing import Any
 
 from dvindex.cli.output import Output, printable, width
 from dvindex.core.errors import notes
 lazy from dvindex.query.concordance import Example, Page
 lazy from dvindex.query.paging import meta_columns
 
-Everything = Annotated[bool, Option("--all", help="Every hit.")]
-Offset = Annotated[int, Option(min=0, metavar="N", help="Skip so many hits.")]
-Sample = Annotated[int | None, Option(min=0, metavar="N", help="Draw so many hits at random.")]
-Seed = Annotated[int, Option(min=0, help="For --sample.")]
-Sort = Annotated[
-    str | None, Option(metavar="ORDER", help="good, for dictionary examples first; left; right; or a key.")
-]
-Meta = Annotated[list[str] | None, Option(metavar="KEY,KEY", help="Add columns of metadata.")]
-Context = Annotated[int, Option("--context", min=0, metavar="N", help="Add so many sentences on either side.")]
 _SIDE = 48
 
 
-def show_hits(page: Page, output: Output, offset: int, sample: int | None, meta: list[str] | None) -> None:
+def show_hits(page: Page, output: Output, paging: dict[str, Any]) -> None:
+    offset, sample, meta = paging["offset"], paging["sample"], paging["meta"]
     if page.total is None or offset + len(page) < page.total:
         onward = "" if sample else f" --offset {offset + len(page)} goes on, and --all shows every one."
         notes.info(f"{len(page):,} of {'more' if page.total is None else format(page.total, ',')} hits.{onward}")

@@ -112,7 +112,26 @@ def weighting(
     return {name: value for name, value in locals().items() if value is not None}
 
 
-_GROUPS: dict[str, Callable[..., Any]] = {"weighting": weighting, "output": output, "index": index}
+def paging(
+    n: Count = 20,
+    everything: Annotated[bool, Option("--all", help="Every hit.")] = False,
+    offset: Annotated[int, Option(min=0, metavar="N", help="Skip so many hits.")] = 0,
+    sample: Annotated[int | None, Option(min=0, metavar="N", help="Draw so many hits at random.")] = None,
+    seed: Annotated[int, Option(min=0, help="For --sample.")] = 0,
+    one_per: Annotated[
+        str | None, Option(metavar="UNIT", help="Only the first hit of each document, or of each sentence.")
+    ] = None,
+    sort: Annotated[
+        str | None, Option(metavar="ORDER", help="good, for dictionary examples first; left; right; or a key.")
+    ] = None,
+    meta: Annotated[list[str] | None, Option(metavar="KEY,KEY", help="Add columns of metadata.")] = None,
+    around: Annotated[int, Option("--context", min=0, metavar="N", help="Add so many sentences on either side.")] = 0,
+) -> dict[str, Any]:
+    options = {"n": None if everything else n, "offset": offset, "sample": sample, "seed": seed, "one_per": one_per}
+    return options | {"sort": sort, "meta": meta, "context": around}
+
+
+_GROUPS: dict[str, Callable[..., Any]] = {"paging": paging, "weighting": weighting, "output": output, "index": index}
 
 
 def with_groups(command: Command) -> Command:

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from dvindex.cli.hits import Context, Everything, Meta, Offset, Sample, Seed, Sort, show_hits
-from dvindex.cli.options import Count, OpenIndex, Where, one_of
+from dvindex.cli.hits import show_hits
+from dvindex.cli.options import OpenIndex, Where, one_of
 from dvindex.cli.output import Output
 from dvindex.core.errors import UsageError, notes
 from dvindex.core.measures import sketch_measures
@@ -35,18 +35,11 @@ def _by_key(having: list[str] | None) -> dict[str, str]:
 def search(
     index: OpenIndex,
     output: Output,
+    paging: dict[str, Any],
     pattern: Pattern = None,
     graph: Graph = None,
     where: Where = None,
     having: Having = None,
-    n: Count = 20,
-    everything: Everything = False,
-    offset: Offset = 0,
-    sample: Sample = None,
-    seed: Seed = 0,
-    sort: Sort = None,
-    meta: Meta = None,
-    context: Context = 0,
     sql: Sql = False,
 ) -> None:
     """Show the sentences that match a pattern.
@@ -59,12 +52,8 @@ def search(
     if sql:
         print(index.search_sql(pattern, graph=graph, where=where, having=_by_key(having)))
         return
-    page = index.search(
-        pattern, None if everything else n,
-        graph=graph, where=where, having=_by_key(having), offset=offset, sample=sample, seed=seed,
-        sort=sort, meta=meta, context=context,
-    )  # fmt: skip
-    show_hits(page, output, offset, sample, meta)
+    page = index.search(pattern, graph=graph, where=where, having=_by_key(having), **paging)
+    show_hits(page, output, paging)
 
 
 def frequency(

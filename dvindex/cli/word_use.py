@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from dvindex.cli.hits import Context, Everything, Meta, Offset, Sample, Seed, Sort, show_hits
+from dvindex.cli.hits import show_hits
 from dvindex.cli.options import Count, OpenIndex, Pos, Where, WordArgument, one_of
 from dvindex.cli.output import Output
 from dvindex.core.errors import notes, some
@@ -87,6 +87,7 @@ def examples(
     index: OpenIndex,
     word: WordArgument,
     output: Output,
+    paging: dict[str, Any],
     context: Annotated[
         str | None,
         Argument(metavar="CONTEXT", help="A collocate, or with --space a basis element.", show_default=False),
@@ -94,15 +95,10 @@ def examples(
     relation: Relation = None,
     with_: Partner = None,
     term: Annotated[bool, Option("--term", help="WORD is a term, as `keywords --of terms` lists it.")] = False,
+    feature: Annotated[
+        str | None, Option(metavar="NAME", help='A row of the entry\'s grammar, such as passive or "with on".')
+    ] = None,
     space: Annotated[str | None, Option(metavar="NAME", help="Show the paths behind this space's cell.")] = None,
-    n: Count = 20,
-    everything: Everything = False,
-    offset: Offset = 0,
-    sample: Sample = None,
-    seed: Seed = 0,
-    sort: Sort = None,
-    meta: Meta = None,
-    context_sentences: Context = 0,
     where: Where = None,
     pos: Pos = None,
 ) -> None:
@@ -111,12 +107,9 @@ def examples(
     \b
     dvindex examples corpus.duckdb lorry drive --relation "object of"
     """
-    page = index.examples(
-        word, context, None if everything else n, term=term,
-        relation=relation, with_=with_, space=space, pos=pos, where=where, offset=offset, sample=sample, seed=seed,
-        sort=sort, meta=meta, context_sentences=context_sentences,
-    )  # fmt: skip
-    show_hits(page, output, offset, sample, meta)
+    kind: dict[str, Any] = {"relation": relation, "with_": with_, "term": term, "feature": feature, "space": space}
+    kind["context_sentences"] = paging.pop("context")  # here the context is a collocate
+    show_hits(index.examples(word, context, pos=pos, where=where, **kind, **paging), output, paging)
 
 
 def shift(

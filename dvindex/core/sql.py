@@ -11,9 +11,10 @@ def quoted(value: object) -> str:
     if value is None or isinstance(value, int | float):
         return "NULL" if value is None else str(value).lower()
     text = "'" + str(value).replace("'", "''") + "'"
+    if text.isprintable():
+        return text
     # Control characters are spelt out, so that laying a query out or printing it cannot change a value.
-    spelt = "".join(letter if letter.isprintable() else f"' || chr({ord(letter)}) || '" for letter in text)
-    return text if spelt == text else f"({spelt})"
+    return "(" + "".join(letter if letter.isprintable() else f"' || chr({ord(letter)}) || '" for letter in text) + ")"
 
 
 def values(rows: Iterable[Iterable[object]]) -> str:
@@ -21,6 +22,10 @@ def values(rows: Iterable[Iterable[object]]) -> str:
 
 
 def chain(steps: Mapping[str, str], result: str) -> str:
-    """A query as a chain of named CTEs."""
-    bodies = (f"{name} AS (\n{indent(dedent(body).strip(), '    ')}\n)" for name, body in steps.items())
-    return f"WITH RECURSIVE\n{',\n'.join(bodies)}\n{dedent(result).strip()}"
+    """A query as a chain of named CTEs. One whose text begins with MATERIALIZED is worked out on its own."""
+
+    def step(name: str, body: str) -> str:
+        query = dedent(body.removeprefix("MATERIALIZED")).strip()
+        return f"{name} AS {'MATERIALIZED ' * body.startswith('MATERIALIZED')}(\n{indent(query, '    ')}\n)"
+
+    return f"WITH RECURSIVE\n{',\n'.join(step(*named) for named in steps.items())}\n{dedent(result).strip()}"

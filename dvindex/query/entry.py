@@ -9,10 +9,10 @@ from dvindex.core.lookup import Entry, noise_floor
 from dvindex.core.text import CONTENT_TAGS, JOINER, Word
 from dvindex.query.concordance import concordance
 from dvindex.query.corpus import Corpus
-from dvindex.query.headings import headings_for, is_leading
+from dvindex.query.headings import is_leading
 from dvindex.query.sketch import SketchRow, main_headings, sketch
 from dvindex.query.word_grammar import GrammarRow, word_grammar
-from dvindex.store.collocations import Heading, Node, Ranking
+from dvindex.store.collocations import Node, Ranking
 from dvindex.store.connections import Connection
 from dvindex.store.hits import Hit
 from dvindex.store.subcorpus import metadata_values
@@ -89,7 +89,7 @@ def corpus_entry(corpus: Corpus, entry: Entry, n: int, keys: Sequence[str]) -> D
     """Its words are still spelt as they are counted."""
     connection, word, tokens, tag = corpus.vocabulary.connection, entry.word, entry.tokens, str(entry.word.pos)
     per_million = 1e6 * tokens / corpus_tokens(connection, corpus.scope)
-    node, headings = Node.of(corpus.vocabulary, word, corpus.scope), headings_for(corpus, word, None)
+    node = Node.of(corpus.vocabulary, word, corpus.scope)
     verbs = _phrasal_verbs(corpus, word, tokens)
     with held(node, [lemma_id for *_, ids in verbs for lemma_id in ids]) as in_memory:
         forms = [FormRow(form=form, frequency=times, share=times / tokens) for form, times in own_forms(connection)]
@@ -99,9 +99,9 @@ def corpus_entry(corpus: Corpus, entry: Entry, n: int, keys: Sequence[str]) -> D
             for row in _spread(connection, key, corpus.scope, per_million)
         ]
         grammar = word_grammar(node, in_memory, tag, tokens)
-        lines = _best_lines(in_memory, word, tokens, headings, n)
+        lines = _best_lines(in_memory, word, tokens, n)
         pairs = [(line["relation"], line["collocate"], line["pos"]) for line in lines]
-        hits = [collocation_hits(in_memory, headings, pairs)] if lines else []
+        hits = [collocation_hits(in_memory, pairs)] if lines else []
         hits += [particle_hits(in_memory, [ids for *_, ids in verbs], len(lines))] if verbs else []
         shown = _illustrations(connection, wordings(connection, hits))
     collocations = [
@@ -139,10 +139,10 @@ def _phrasal_verbs(corpus: Corpus, word: Word, tokens: int) -> list[tuple[str, i
     return [verb for verb in phrasal_verbs(corpus.vocabulary, word) if verb[1] >= least][:_PHRASAL_VERBS]
 
 
-def _best_lines(node: Node, word: Word, tokens: int, headings: Sequence[Heading], n: int) -> list[SketchRow]:
+def _best_lines(node: Node, word: Word, tokens: int, n: int) -> list[SketchRow]:
     """The sketch, less what an editor would strike out: names, function words, and one text's or chance's pairs."""
     floor = noise_floor(3 * tokens)
-    rows = sketch([node], word.pos, headings, Ranking("log-dice", max(4 * n, 40), floor, 1, content_first=True))
+    rows = sketch([node], word.pos, Ranking("log-dice", max(4 * n, 40), floor, 1, content_first=True))
     tags = {*CONTENT_TAGS} - ({"PROPN"} if word.pos != "PROPN" else set())
     rows = [row for row in rows if row["pos"] in tags and any(map(str.isalpha, row["collocate"]))]
     rows = [row for row in rows if is_leading(row["relation"], word.pos)] or rows

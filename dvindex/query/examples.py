@@ -5,14 +5,13 @@ from functools import partial
 
 lazy import pyarrow as pa
 
-from dvindex.core.errors import notes
+from dvindex.core.errors import UsageError, notes, parameter
 from dvindex.core.text import Word, normalise
 from dvindex.query.concordance import Page
 from dvindex.query.corpus import Corpus
-from dvindex.query.headings import headings_for
 from dvindex.query.paging import Paging
 from dvindex.query.session import Session
-from dvindex.query.sketch import node_of
+from dvindex.query.sketch import node_of, wanted_headings
 from dvindex.store.collocations import line_hits, word_hits
 from dvindex.store.connections import Connection, registered
 from dvindex.store.hits import Hit, HitsWithin, token_hits
@@ -20,6 +19,7 @@ from dvindex.store.subcorpus import subcorpus_filter
 from dvindex.store.vocabulary import Vocabulary
 lazy from dvindex.query.cells import paths_from
 lazy from dvindex.query.keywords import hits_of_term
+lazy from dvindex.query.word_grammar import feature_hits
 lazy from dvindex.store.hit_order import with_documents
 
 _FEW_PATHS = 1_000  # up to here a cell's total is worth finding
@@ -34,13 +34,13 @@ def corpus_examples(
     corpus: Corpus, word: Word, collocate: str | None, relation: str | None, paging: Paging, partner: str | None = None
 ) -> Page:
     """Those of a word, or of its sketch lines. A bare collocate stands for all of its parts of speech."""
-    connection, node = corpus.vocabulary.connection, node_of(corpus, word, partner)
+    connection, (node, _) = corpus.vocabulary.connection, node_of(corpus, word, partner)
     if collocate is None and relation is None:
         return _page(connection, word_hits(node), corpus.scope, paging)
-    headings = headings_for(corpus, word, relation)
+    wanted = wanted_headings(node, relation)
 
     def lines_with(other: Word | None) -> Page:
-        return _page(connection, line_hits(node, headings, other), corpus.scope, paging)
+        return _page(connection, line_hits(node, wanted, other), corpus.scope, paging)
 
     if collocate is None:
         return lines_with(None)
@@ -53,6 +53,11 @@ def corpus_examples(
 
 def term_examples(corpus: Corpus, typed: str, paging: Paging) -> Page:
     return _page(corpus.vocabulary.connection, hits_of_term(corpus, typed), corpus.scope, paging)
+
+
+def feature_examples(corpus: Corpus, word: Word, feature: str, paging: Paging) -> Page:
+    node, _ = node_of(corpus, word)
+    return _page(corpus.vocabulary.connection, feature_hits(node, str(word.pos), feature), corpus.scope, paging)
 
 
 def space_examples(
@@ -79,6 +84,8 @@ def space_examples(
     if basis is None:
         tokens = partial(counting.view.tokens, connection, [target])
         return _page(connection, lambda scope: token_hits(tokens(scope)), targets.scope, paging)
+    if paging.one_per:
+        raise UsageError(f"A cell's paths are listed in full. {parameter('one_per')} is for words and sketch lines.")
     basis = basis.removeprefix(prefixes[part])
     # Sentences are walked only until the page is full, so the total may stay unknown.
     needs_all = paging.sample is not None or paging.sort is not None

@@ -1,42 +1,10 @@
-"""Plain names for the canonical relations."""
+"""Which of a sketch's headings matter most."""
 
-from dvindex.core.errors import DvindexError, some
-from dvindex.core.text import CASES, Word
-from dvindex.query.corpus import Corpus
-from dvindex.store.collocations import Heading, Node, Ranking, sketch_labels, sketch_lines
+from dvindex.store.headings import HEADINGS
 
-# What a word's dependents are called, and what its heads are called.
-_HEADINGS = {
-    "obj": ("objects", "object of"),
-    "nsubj": ("subjects", "subject of"),
-    "amod": ("modified by", "modifies"),
-    "advmod": ("modified by", "modifies"),
-    "compound": ("modified by noun", "modifies noun"),
-    "conj": ("and/or", "and/or"),
-    "iobj": ("indirect objects", "indirect object of"),
-    "poss": ("possessors", "possessor of"),
-    "xcomp": ("complements", "complement of"),
-    "obl": ("obliques", "oblique of"),
-    "nmod": ("noun attributes", "attribute of"),
-    "appos": ("in apposition", "in apposition"),
-    "ccomp": ("complement clauses", "complement clause of"),
-    "relcl": ("relative clauses", "relative clause of"),
-    "acl": ("attributive clauses", "attributive clause of"),
-    "advcl": ("adverbial clauses", "adverbial clause of"),
-    "nummod": ("numbers", "number of"),
-    "det": ("determiners", "determiner of"),
-    "case": ("prepositions", "preposition of"),
-    "aux": ("auxiliaries", "auxiliary of"),
-    "cop": ("copulas", "copula of"),
-    "mark": ("subordinators", "subordinator of"),
-    "cc": ("conjunctions", "conjunction of"),
-    "expl": ("expletives", "expletive of"),
-    "fixed": ("fixed expressions", "fixed expressions"),
-    "dep": ("other dependents", "other heads"),
-}
-_NAMES = list(dict.fromkeys(heading for pair in _HEADINGS.values() for heading in pair))
+_NAMES = list(dict.fromkeys(heading for pair in HEADINGS.values() for heading in pair))
 _GRAMMATICAL = {"other heads"} | {
-    _HEADINGS[label][0] for label in ("nummod", "det", "case", "aux", "cop", "mark", "cc", "expl", "fixed", "dep")
+    HEADINGS[label][0] for label in ("nummod", "det", "case", "aux", "cop", "mark", "cc", "expl", "fixed", "dep")
 }
 _PHRASES = "..."  # the place of all prepositions and cases
 # What a dictionary gives first for each part of speech.
@@ -49,16 +17,6 @@ _LEADING = {
     "ADJ": ("modifies", "modified by", "subjects", "complement of", _PHRASES, "and/or"),
     "ADV": ("modifies", "modified by", _PHRASES, "and/or"),
 }
-
-
-def heading_of(relation: str, by_case: bool, upwards: bool) -> str:
-    """`with ...` lists what follows the preposition, and `... with` what goes before it."""
-    preposition = relation.partition(":")[2].replace("_", " ")
-    if by_case:
-        return CASES[preposition.title()] + " of" * upwards
-    if preposition:
-        return f"... {preposition}" if upwards else f"{preposition} ..."
-    return _HEADINGS.get(relation, _HEADINGS["dep"])[upwards]
 
 
 def is_phrase(heading: str) -> bool:
@@ -86,25 +44,3 @@ def place_of(heading: str, pos: str | None) -> int:
     if is_leading(heading, pos):
         return leading.index(_PHRASES if is_phrase(heading) else heading)
     return len(leading) + is_grammatical(heading)
-
-
-def headings_for(corpus: Corpus, word: Word, relation: str | None) -> list[Heading]:
-    """The heading of every label. `relation` picks a heading, or a canonical label with or without its < or >."""
-    headings = [
-        Heading(label, by_case, upwards, names[upwards], names[0] == names[1], True)
-        for label, by_case in sketch_labels(corpus.vocabulary.connection)
-        for names in [(heading_of(label, by_case, False), heading_of(label, by_case, True))]
-        for upwards in (False, True)
-    ]
-    if not relation:
-        return headings
-    typed = relation.strip().lower().replace("…", "...")
-    wanted = [heading.heading == typed for heading in headings]
-    if not any(wanted):
-        wanted = [typed in (heading.label, "><"[heading.upwards] + heading.label) for heading in headings]
-    if not any(wanted):
-        node = Node.of(corpus.vocabulary, word, corpus.scope)
-        lines = sketch_lines([node], headings, Ranking("frequency", 1, 1, 1))
-        own = [line.heading for line in sorted(lines, key=lambda line: -line.heading_frequency)]
-        raise DvindexError(f"Unknown relation {relation!r}. This word has: {some(own)}.").offering(relation, own)
-    return [heading._replace(wanted=is_wanted) for heading, is_wanted in zip(headings, wanted, strict=True)]

@@ -12,12 +12,13 @@ from dvindex.core.errors import DvindexError, UnknownWordError, UsageError, chec
 from dvindex.core.lookup import checked_pos
 from dvindex.core.text import Word, normalise
 from dvindex.query.corpus import Corpus, scope_of
-from dvindex.query.headings import headings_for
 from dvindex.query.session import Session
 from dvindex.store import keyness
+from dvindex.store.connections import Connection
 from dvindex.store.hits import HitsWithin
 from dvindex.store.keyness import KEYNESS, Items, Side, document_count, most_typical
 from dvindex.store.terms import LONGEST, commonest_term, term_hits, terms
+from dvindex.store.usage import as_written
 from dvindex.store.vocabulary import corpus_tokens
 
 KINDS = ("words", "terms", "collocations")
@@ -36,7 +37,7 @@ class KeywordRow(TypedDict):
     versus_per_million: float
     documents: int
     score: float
-    written: NotRequired[str]  # a word's lemma in its commonest letter case
+    written: NotRequired[str]  # the word in its usual letter case
     collocate_written: NotRequired[str]
     lemmas: NotRequired[str]  # of a term, which is how `examples` knows it
 
@@ -96,7 +97,7 @@ def keywords(
             for row in found
             if row["documents"] >= min_documents
             and row["most_in_one"] <= most_in_one * row["frequency"]
-            and not row["is_cut"]
+            and not row.get("is_cut")
         ]
         if len(kept) >= n or len(found) < shortlist:
             break
@@ -106,7 +107,7 @@ def keywords(
             f"Left out: what is in fewer than {min_documents} of the {documents:,} documents"
             f"{', or nearly all in one' * (most_in_one < 1)}. {parameter('min_documents', 1)} keeps it."
         )
-    return [_row(row) for row in kept[:n]]
+    return _rows(connection, kept[:n])
 
 
 def _items(session: Session, selection: Selection, focus: Side, other: Side, least: int) -> Items:
@@ -116,15 +117,19 @@ def _items(session: Session, selection: Selection, focus: Side, other: Side, lea
         both = "true" if other.is_rest else f"({focus.scope} OR {other.scope})"
         return terms(focus.scope, both, least, [word for (code,) in languages for word in vague.get(code, "").split()])
     if selection.of == "collocations":
-        headings = headings_for(Corpus.of(session, ()), Word(""), None)
-        return keyness.collocations(headings, selection.tags, focus.scope, least)
+        return keyness.collocations(selection.tags, focus.scope, least)
     return keyness.words(selection.tags)
 
 
-def _row(found: dict[str, Any]) -> KeywordRow:
-    if "lemmas" in found:
-        found |= {"word": found.pop("written"), "pos": "NOUN"}
-    return cast(KeywordRow, {name: found[name] for name in KeywordRow.__annotations__ if name in found})
+def _rows(connection: Connection, found: list[dict[str, Any]]) -> list[KeywordRow]:
+    ends = {"written": ("word", "pos"), "collocate_written": ("collocate", "collocate_pos")}
+    words = [{name: Word(row[word], row[pos]) for name, (word, pos) in ends.items() if word in row} for row in found]
+    written = as_written(connection, [word for own in words for word in own.values()])
+    for row, own in zip(found, words, strict=True):
+        row |= {name: written[word.label] for name, word in own.items()}
+        if "lemmas" in row:
+            row |= {"word": row.pop("written"), "pos": "NOUN"}
+    return [cast(KeywordRow, {name: row[name] for name in KeywordRow.__annotations__ if name in row}) for row in found]
 
 
 def hits_of_term(corpus: Corpus, typed: str) -> HitsWithin:

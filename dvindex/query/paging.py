@@ -6,10 +6,10 @@ from typing import Any, cast
 
 lazy import numpy as np
 
-from dvindex.core.errors import DvindexError, UsageError, parameter
+from dvindex.core.errors import DvindexError, UsageError, check_choice, parameter
 from dvindex.query.concordance import Example, Page, concordance
 from dvindex.store.connections import Connection
-from dvindex.store.hits import Hit, HitsWithin, metadata_by_sentence, page_of_hits, sentences_around
+from dvindex.store.hits import Hit, HitsWithin, first_hits, metadata_by_sentence, page_of_hits, sentences_around
 lazy from dvindex.store.hit_order import sorted_hits
 
 ORDERS = ("good", "left", "right")
@@ -38,10 +38,13 @@ class Paging:
     sort: str | None = None  # one of ORDERS, or a key
     meta: str | Iterable[str] | None = None
     context: int = 0  # sentences on either side
+    one_per: str | None = None  # only the first hit of each document or sentence
 
     def __post_init__(self) -> None:
         if min(self.offset, self.seed, self.n or 0, self.sample or 0) < 0:
             raise UsageError("n, offset, sample and seed cannot be negative.")
+        if self.one_per is not None:
+            check_choice("unit for one hit each", self.one_per, ("document", "sentence"))
         if self.sort == "":
             raise UsageError(f"{parameter('sort')} takes {', '.join(ORDERS)} or a key.")
         if not 0 <= self.context <= MOST_CONTEXT:
@@ -74,6 +77,8 @@ class Paging:
 
     def hits(self, connection: Connection, hits_within: HitsWithin, last: int = 1) -> tuple[list[Hit], int]:
         """The page, and the number of all hits. `last` says which of a hit's positions ends its match."""
+        if self.one_per:
+            hits_within = first_hits(hits_within, f"{self.one_per}_id")
         if self.sort is None:
             return page_of_hits(connection, hits_within, self.choose)
         _, total = page_of_hits(connection, hits_within, lambda _: ())

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NotRequired, TypedDict
 
-from dvindex.core.errors import DvindexError, notes, parameter
+from dvindex.core.errors import DvindexError, notes, parameter, some
 from dvindex.core.lookup import noise_floor
 from dvindex.core.text import CONTENT_TAGS, Word
 from dvindex.query.corpus import Corpus
-from dvindex.query.headings import headings_for, is_grammatical, place_of, weight_of
-from dvindex.store.collocations import Heading, Line, Node, Ranking, sketch_lines
+from dvindex.query.headings import is_grammatical, place_of, weight_of
+from dvindex.store.collocations import Line, Node, Ranking, sketch_lines
+from dvindex.store.headings import heading_test
 
 _LEAST_SHARE = 0.005  # of a word's edges, for a relation to be in its summary
 
@@ -32,18 +33,23 @@ class SketchRow(TypedDict):
     relation_frequency: NotRequired[int]
 
 
-def node_of(corpus: Corpus, word: Word, partner: str | None = None) -> Node:
-    """A word's tokens, or those that have an edge with `partner`. A bare partner is the reading that most have."""
+def node_of(corpus: Corpus, word: Word, partner: str | None = None) -> tuple[Node, int]:
+    """A word's tokens, or those that have an edge with `partner`, and their number."""
     node = Node.of(corpus.vocabulary, word, corpus.scope)
     if partner is None:
-        return node
-    headings, connection = headings_for(corpus, word, None), corpus.vocabulary.connection
+        return node, corpus.tokens(word)
     readings = corpus.readings(partner)
-    nodes = {
-        entry.word.label: node.with_partner(entry.word, headings) for entry in (*readings.candidates, *readings.others)
-    }
-    sizes = {label: narrowed.tokens.count(connection, corpus.scope) for label, narrowed in nodes.items()}
-    return nodes[max(sizes, key=sizes.__getitem__)]
+    return node.with_partner([entry.word for entry in (*readings.candidates, *readings.others)])
+
+
+def wanted_headings(node: Node, relation: str | None) -> str:
+    """The condition on headings that a typed relation stands for."""
+    test = heading_test(node.vocabulary.connection, relation) if relation else "true"
+    if relation and test is None:
+        lines = sketch_lines([node], Ranking("frequency", 1, 1, 1))
+        own = [line.heading for line in sorted(lines, key=lambda line: -line.heading_frequency)]
+        raise DvindexError(f"Unknown relation {relation!r}. This word has: {some(own)}.").offering(relation, own)
+    return str(test)
 
 
 def word_sketch(
@@ -61,24 +67,22 @@ def word_sketch(
     else:
         words = [corpus.choose(word, pos=pos)[0].word for corpus, word in zip(corpora, typed, strict=True)]
     sides = [(first, words[0]), (second, words[-1])][: max(len(corpora), len(words))]
-    nodes = [node_of(corpus, word, partner) for corpus, word in sides]
-    sizes = [node.tokens.count(node.vocabulary.connection, node.scope) for node in nodes if partner]
+    nodes, sizes = zip(*(node_of(corpus, word, partner) for corpus, word in sides), strict=True)
     if partner and not any(sizes):
         raise DvindexError(f"{partner!r} is no collocate of {words[0].label} here.")
     if partner:
         notes.info(f"{' and '.join(f'{size:,}' for size in sizes)} tokens have {partner!r} as a collocate.")
     if not ranking.min_frequency:
-        sizes = sizes or [corpus.tokens(word) for corpus, word in sides]
         ranking = replace(ranking, min_frequency=noise_floor(min(sizes)))
         if (floor := ranking.min_frequency) > 1:
             notes.info(f"Pairs seen fewer than {floor} times are left out: see {parameter('min_frequency')}.")
-    return sketch(nodes, words[0].pos, headings_for(first, words[0], relation), ranking)
+    return sketch(nodes, words[0].pos, ranking, wanted_headings(nodes[0], relation))
 
 
-def sketch(nodes: Sequence[Node], tag: str | None, headings: Sequence[Heading], ranking: Ranking) -> list[SketchRow]:
+def sketch(nodes: Sequence[Node], tag: str | None, ranking: Ranking, wanted: str = "true") -> list[SketchRow]:
     """One node's best lines. For two, the best of either, beginning with the most typical of the first."""
     pairs: dict[tuple[str, str, str], dict[int, Line]] = {}
-    for line in sketch_lines(nodes, headings, ranking):
+    for line in sketch_lines(nodes, ranking, wanted):
         pairs.setdefault((line.heading, line.collocate, line.pos), {})[line.word] = line
     rows = []
     for (heading, collocate, pos), lines in pairs.items():

@@ -12,12 +12,14 @@ import numpy as np
 
 from dvindex.core.arrays import Array
 from dvindex.core.errors import DvindexError, UsageError, check_count, notes, parameter, some
+from dvindex.core.text import Word
 from dvindex.core.trend_statistics import mann_kendall, slopes
 from dvindex.query.corpus import Corpus, scope_of
 from dvindex.query.matches import metadata_of
 from dvindex.query.session import Session
 from dvindex.store.periods import Timeline, Value
 from dvindex.store.tokens import lemma_ids
+from dvindex.store.usage import as_written
 
 MOST_PERIODS = 500
 _DATE_PARTS = {"year": 1, "month": 2, "day": 3}
@@ -32,7 +34,7 @@ class TrendRow(TypedDict):
     frequency: int
     per_million: float
     documents: int
-    written: str  # the lemma in its commonest letter case
+    written: str  # the word in its usual letter case
     frequencies: dict[str, int]  # these two by period
     series: dict[str, float]  # per million
 
@@ -174,12 +176,14 @@ def trends(session: Session, key: str, where: tuple[str, ...], choice: Choice) -
         chosen = chosen[steepness[chosen] >= np.sort(steepness[chosen])[-max(choice.n, 1)]]
     described, labels = timeline.described(places, items[chosen].tolist()), [period.label for period in periods]
     found = Trends()
+    written = as_written(session.connection, [Word(word, pos) for word, pos, _ in described.values()])
     for row in sorted(chosen, key=lambda row: (-steepness[row], p[row], described[int(items[row])])):
-        word, pos, written, documents = described[int(items[row])]
+        word, pos, documents = described[int(items[row])]
         frequency = int(counts[row].sum())
         found.append({
             "word": word, "pos": pos, "slope": float(slope[row]), "p": float(p[row]), "frequency": frequency,
-            "per_million": 1e6 * frequency / sizes.total(), "documents": documents, "written": written,
+            "per_million": 1e6 * frequency / sizes.total(), "documents": documents,
+            "written": written[Word(word, pos).label],
             "frequencies": dict(zip(labels, counts[row].tolist(), strict=True)),
             "series": dict(zip(labels, series[row].tolist(), strict=True)),
         })  # fmt: skip

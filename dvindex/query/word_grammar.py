@@ -1,13 +1,16 @@
 """A word's grammar, set against that of the other words of its class."""
 
+import re
 from collections.abc import Sequence
 from typing import TypedDict
 
+from dvindex.core.errors import DvindexError
 from dvindex.core.lookup import noise_floor
 from dvindex.core.text import CASES
-from dvindex.query.headings import heading_of, is_phrase
+from dvindex.query.headings import is_phrase
 from dvindex.store.collocations import Node
-from dvindex.store.traits import EdgeTrait, Inflection, class_counts, class_size, own_counts, own_labels
+from dvindex.store.hits import HitsWithin
+from dvindex.store.traits import EdgeTrait, Inflection, class_counts, class_size, own_counts, own_labels, trait_hits
 
 
 class GrammarRow(TypedDict):
@@ -51,14 +54,14 @@ _LEAST_SHARE, _LARGE_SHARE, _NOTABLE = 0.01, 0.15, 1.5
 _MOST_CANDIDATES = 24
 
 
-def _edge_traits(tag: str, labels: Sequence[tuple[str, bool]]) -> list[EdgeTrait]:
+def _edge_traits(tag: str, labels: Sequence[tuple[str, bool, str]]) -> list[EdgeTrait]:
     traits = [
         EdgeTrait(name, label.lstrip("<"), False, label.startswith("<"), name == "passive")
         for name, own in _EDGES.get(tag, {}).items()
         for label in own.split()
     ]
-    for label, by_case in labels:
-        if is_phrase(heading := heading_of(label, by_case, False)):
+    for label, by_case, heading in labels:
+        if is_phrase(heading):
             words = heading.removesuffix(" ...")
             # Both labels, since the word may lack one that others of its class have.
             for kind in ("obl", "nmod"):
@@ -100,3 +103,19 @@ def word_grammar(node: Node, in_memory: Node, tag: str, tokens: int) -> list[Gra
         if name in _ALWAYS or share >= _LARGE_SHARE or share >= _NOTABLE * (class_share or 0):
             rows.append(GrammarRow(feature=name, frequency=frequency, share=share, class_share=class_share))
     return rows
+
+
+def feature_hits(node: Node, tag: str, feature: str) -> HitsWithin:
+    """The tokens that a row of `word_grammar` counts."""
+    traits, inflections = _edge_traits(tag, own_labels(node)), _INFLECTIONS.get(tag, [])
+    names = {_plainly(trait[0]): trait[0] for trait in (*inflections, *traits)}
+    if (name := names.get(_plainly(feature))) is None:
+        raise DvindexError(f"A {tag} has no feature {feature!r}. `dvindex entry` lists a word's own, under Grammar.")
+    own = [trait for trait in traits if trait.name == name]
+    inflection = next((inflection for inflection in inflections if inflection.name == name), None)
+    return trait_hits(node, inflection or own, lacking=name == _BARE)
+
+
+def _plainly(name: str) -> str:
+    """Without the quotation marks and dots, which are hard to type."""
+    return " ".join(re.sub(r"[“”\"….]", "", name).lower().split())

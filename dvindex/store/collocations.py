@@ -1,6 +1,5 @@
 """A word's canonical edges, counted by heading and collocate or listed one by one."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -8,22 +7,11 @@ from typing import NamedTuple
 from dvindex.core.measures import column_of, scores_sql
 from dvindex.core.sql import chain, quoted
 from dvindex.core.text import CONTENT_TAGS, Word
-from dvindex.store.connections import Connection
-from dvindex.store.graphs import among
+from dvindex.store.graphs import among, having_id
+from dvindex.store.headings import HEADING_STEP
 from dvindex.store.hits import HitsWithin, token_hits
 from dvindex.store.tokens import Tokens, lemma_ids, tokens_of
 from dvindex.store.vocabulary import Vocabulary
-
-
-class Heading(NamedTuple):
-    """Where a sketch puts the edges with one label, seen from their head or upwards from their dependent."""
-
-    label: str
-    by_case: bool  # the label names a case, and not a preposition of the same spelling
-    upwards: bool
-    heading: str
-    both_ways: bool  # both ends see the edge under the same heading
-    wanted: bool
 
 
 class Line(NamedTuple):
@@ -62,55 +50,50 @@ class Node:
     def of(cls, vocabulary: Vocabulary, word: Word, scope: str) -> Node:
         return cls(tokens_of(vocabulary.connection, word, word.pos), vocabulary, scope)
 
-    def with_partner(self, partner: Word, headings: Sequence[Heading]) -> Node:
-        """Only the tokens that have an edge with this word, under any heading."""
-        theirs = tokens_of(self.vocabulary.connection, partner, partner.pos)
-        ids = theirs.lemma_ids
+    def with_partner(self, readings: Sequence[Word]) -> tuple[Node, int]:
+        """Only the tokens that have an edge with a word, and their number. It is the reading that most of them have."""
+        connection = self.vocabulary.connection
+        partners = [tokens_of(connection, word, word.pos) for word in readings]
+        tests = [f"{among('other', own.lemma_ids)} AND {own.test('other_position')}" for own in partners]
         # Either end of an edge will do, so an edge between two of the word's own tokens must not be dropped as a twin.
-        steps = arcs(self, [heading._replace(both_ways=False) for heading in headings])
-        result = f"SELECT sentence_id, own_position FROM arcs WHERE {among('other', ids)}"
-        only = chain(steps, f"{result} AND {theirs.test('other_position')}")
-        return replace(self, tokens=Tokens(self.tokens.lemma_ids, only), partner_ids=ids)
+        steps = arcs(self, with_twins=True)
+        counts = ", ".join(f"count(DISTINCT (sentence_id, own_position)) FILTER ({test})" for test in tests)
+        sizes = connection.execute(chain(steps, f"SELECT {counts} FROM arcs")).fetchall()[0]
+        best = sizes.index(max(sizes))
+        only = chain(steps, f"SELECT sentence_id, own_position FROM arcs WHERE {tests[best]}")
+        narrowed = replace(self, tokens=Tokens(self.tokens.lemma_ids, only), partner_ids=partners[best].lemma_ids)
+        return narrowed, sizes[best]
 
 
-def sketch_labels(connection: Connection) -> list[tuple[str, bool]]:
-    return connection.execute("SELECT DISTINCT canonical, by_case FROM dv_links WHERE in_sketch").fetchall()
-
-
-def arcs(node: Node, headings: Sequence[Heading]) -> dict[str, str]:
-    """Steps that end in `arcs`: each edge of the word, seen from that word."""
+def arcs(node: Node, wanted: str = "true", with_twins: bool = False) -> dict[str, str]:
+    """Steps that end in `arcs`: each edge of the word, seen from that word. `wanted` is a condition on `headings`."""
     ids = node.tokens.lemma_ids
-    # Thousands of rows are read much faster from one text than from a VALUES list.
-    table = quoted(json.dumps([heading._asdict() for heading in headings]))
-    shape = json.dumps([{name: "TEXT" if name in ("label", "heading") else "BOOL" for name in Heading._fields}])
     is_listed = f"NOT {among('other', list(node.partner_ids))}" if node.partner_ids else "true"
-    return {
-        "headings": f"SELECT unnest(from_json({table}, '{shape}'), recursive := true)",
-        "touching": f"FROM {node.edges} WHERE {touches(ids)} AND {node.scope}",
-        "ends": """
-            SELECT *, if(upwards, lemma_id, head_lemma_id) AS own, if(upwards, head_lemma_id, lemma_id) AS other
-            FROM touching, (VALUES (false), (true)) AS directions(upwards)""",
+    # In "dogs and dogs" both ends are the word, but there is one edge.
+    is_twin = "false" if with_twins else f"h.both_ways AND e.upwards AND {among('other', ids)}"
+    ends = (
+        f"SELECT *, {upwards} AS upwards, {other} AS other FROM {node.edges} "
+        f"WHERE {having_id(own, ids)} AND {node.scope}"
+        for upwards, own, other in ((False, "head_lemma_id", "lemma_id"), (True, "lemma_id", "head_lemma_id"))
+    )
+    return HEADING_STEP | {
+        "ends": " UNION ALL ".join(ends),
         "arcs": f"""
             SELECT
                 e.*, h.heading, h.wanted, l.canonical, l.passive, l.implied,
                 position + if(e.upwards, 0, l.canonical_head) AS own_position,
                 position + if(e.upwards, l.canonical_head, 0) AS other_position
-            FROM (FROM ends WHERE {among("own", ids)} AND {is_listed}) AS e
+            FROM ends AS e
             JOIN dv_links AS l USING (link_id)
-            JOIN headings AS h ON h.label = l.canonical AND h.by_case = l.by_case AND h.upwards = e.upwards
-            -- In "dogs and dogs" both ends are the word, but there is one edge.
-            WHERE l.in_sketch AND NOT (h.both_ways AND e.upwards AND {among("other", ids)})
+            JOIN (SELECT *, {wanted} AS wanted FROM headings) AS h USING (canonical, by_case, upwards)
+            WHERE l.in_sketch AND {is_listed} AND NOT ({is_twin})
                 AND {node.tokens.test("position + if(e.upwards, 0, l.canonical_head)")}""",
     }
 
 
-def touches(ids: list[int]) -> str:
-    return f"({among('lemma_id', ids)} OR {among('head_lemma_id', ids)})"
-
-
-def _contingency(node: Node, headings: Sequence[Heading]) -> str:
+def _contingency(node: Node, wanted: str) -> str:
     sums = node.vocabulary.sums
-    steps = arcs(node, headings) | {
+    steps = arcs(node, wanted) | {
         "by_document": """
             SELECT heading, wanted, other, document_id, count(*) AS k, count_if(passive) AS passive,
             count_if(implied) AS implied
@@ -134,13 +117,13 @@ def _contingency(node: Node, headings: Sequence[Heading]) -> str:
     return chain(steps, result)
 
 
-def sketch_lines(nodes: Sequence[Node], headings: Sequence[Heading], ranking: Ranking) -> list[Line]:
+def sketch_lines(nodes: Sequence[Node], ranking: Ranking, wanted: str = "true") -> list[Line]:
     """Each node's line for every pair that is among the best of any, the best first."""
     is_content = f"list_contains({quoted(CONTENT_TAGS)}, pos) DESC, " * ranking.content_first
     order = f"{is_content}score DESC, word, pos"
     steps = {
         "contingency": "\nUNION ALL ".join(
-            f"SELECT {number} AS asked, * FROM ({_contingency(node, headings)})" for number, node in enumerate(nodes)
+            f"SELECT {number} AS asked, * FROM ({_contingency(node, wanted)})" for number, node in enumerate(nodes)
         ),
         "scored": f"""
             SELECT
@@ -158,10 +141,12 @@ def sketch_lines(nodes: Sequence[Node], headings: Sequence[Heading], ranking: Ra
     return [Line(*row) for row in nodes[0].vocabulary.connection.execute(chain(steps, result)).fetchall()]
 
 
-def line_hits(node: Node, headings: Sequence[Heading], collocate: Word | None) -> HitsWithin:
-    connection, wanted = node.vocabulary.connection, [heading for heading in headings if heading.wanted]
+def line_hits(node: Node, wanted: str, collocate: Word | None) -> HitsWithin:
+    connection = node.vocabulary.connection
     others = "true" if collocate is None else among("other", lemma_ids(connection, collocate, collocate.pos))
-    result = f"SELECT sentence_id, document_id, [own_position, other_position] AS positions FROM arcs WHERE {others}"
+    result = f"""
+        SELECT sentence_id, document_id, [own_position, other_position] AS positions
+        FROM arcs WHERE wanted AND {others}"""
     return lambda scope: chain(arcs(replace(node, scope=scope), wanted), result)
 
 

@@ -6,18 +6,17 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
 lazy import ctypes
+lazy from concurrent.futures import Future, ThreadPoolExecutor
 
 import duckdb
 
 from dvindex.core.errors import BusyError, DvindexError, notes
 from dvindex.core.files import stamp
-from dvindex.core.parallel import result_of
 from dvindex.core.sql import quoted
 from dvindex.store import schema
 from dvindex.store.connections import Connection, explained
@@ -25,8 +24,8 @@ from dvindex.store.interrupts import stopped_by_ctrl_c
 from dvindex.store.locks import FOREIGN_WAIT, READING, WANTS_TO_READ, WANTS_TO_WRITE, WRITING, Flags, Patience
 from dvindex.store.side_files import create_index, log_of, private_log, spill_folder
 from dvindex.store.transaction import Transaction
+from dvindex.store.warm import WarmFile
 
-_GRACE = 0.5  # seconds that an interrupted writer has to commit the files it has finished
 _FIRST_BARRIER = 2.0  # seconds for which a writer first keeps new readers out
 _OURS = "another dvindex command"
 
@@ -61,6 +60,7 @@ class Database:
     # Mapping the file halves the time of a new process's first scan. It gives each read a DuckDB instance of its own,
     # whose closing would drop the lock of any other in the process, so it is for a program that has no other.
     mapped: bool = False
+    warm: WarmFile | None = None  # likewise, for a server
 
     def __post_init__(self) -> None:
         self.flags = Flags(self.path)
@@ -114,22 +114,22 @@ class Database:
     @contextmanager
     def _reader(self) -> Iterator[Connection]:
         patience = self._patience()
-        with self.flags.flag(READING) as reading:
+        with self.flags.flag(READING) as reading, ExitStack() as stack:
             with self.flags.flag(WANTS_TO_READ) as asking:
                 while True:
                     self._require_index()
                     holder = _OURS
                     if not self.flags.any_held(WANTS_TO_WRITE) and reading.hold():
                         try:
-                            connection = self._connect_to_read()
+                            connect = self._connect_to_read
+                            connection = stack.enter_context(self.warm.reading(connect) if self.warm else connect())
                             break
                         except duckdb.Error as error:
                             holder = self._holder(error)
                             reading.drop()
                     asking.hold()
                     patience.sleep(holder, holder == _OURS or self.flags.any_held(WRITING))
-            with connection:
-                yield connection
+            yield connection
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -147,6 +147,23 @@ class Database:
         self.write(lambda _: None)
         with self.reading() as connection:
             yield connection
+
+    @contextmanager
+    def meanwhile[T](self, work: Callable[[], T]) -> Iterator[Future[T]]:
+        """Within a read: run work that reads too on another thread, with the same state of the index."""
+        outer = _open.connections[self.path]
+
+        def run() -> T:
+            with _open.noted(self.path, cursor):
+                return work()
+
+        with outer.cursor() as cursor, ThreadPoolExecutor(1) as thread:
+            cursor.execute("SET enable_progress_bar = false" + "; USE dv_file" * self.mapped)
+            try:
+                yield thread.submit(copy_context().run, run)
+            except BaseException:
+                cursor.close()  # so that the work ends at its next statement
+                raise
 
     def write[T](self, change: Callable[[Transaction], T], create: bool = False) -> T:
         """Run a change when earlier writers have finished. It may commit as it goes.
@@ -178,7 +195,8 @@ class Database:
             self._attach(connection, patience)
             transaction = Transaction(self.path, connection, self.threads, self.flags, self._attach, self.upgrade)
             try:
-                return _interruptibly(transaction, change)
+                with _open.noted(self.path, connection), stopped_by_ctrl_c(connection, transaction.cancelled):
+                    return transaction.run(change)
             finally:
                 is_unused = is_new and transaction.holds_nothing()
                 connection.close()
@@ -217,27 +235,3 @@ def _sharing_violation() -> str:
     if sys.platform == "win32":
         return ctypes.FormatError(32)
     return "it is being used by another process"
-
-
-def _interruptibly[T](transaction: Transaction, change: Callable[[Transaction], T]) -> T:
-    """DuckDB notices Ctrl-C late, so the work runs on another thread while this one listens."""
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            with _open.noted(transaction.path, transaction.connection):
-                outcome.set_result(transaction.run(change))
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
-    try:
-        return result_of(outcome)
-    except KeyboardInterrupt:
-        transaction.cancelled.set()
-        deadline = time.monotonic() + _GRACE
-        while not outcome.done():
-            if time.monotonic() > deadline:
-                transaction.connection.interrupt()
-            time.sleep(0.01)
-        raise

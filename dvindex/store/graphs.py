@@ -51,10 +51,17 @@ class GraphView:
             for word in words
         )
         ids = connection.execute(f"SELECT type_id FROM ({self.types}) WHERE {wanted}").fetchall()
-        return self.words(f"{among('type_id', [type_id for (type_id,) in ids])} AND {scope}")
+        return self.words(f"{having_id('type_id', [type_id for (type_id,) in ids])} AND {scope}")
 
 
 def among(column: str, ids: list[int]) -> str:
     """A short list as constants, which lets DuckDB skip every block that has none of them."""
     listed = ", ".join(map(str, ids)) or "NULL"
     return f"{column} IN ({listed})" if len(ids) <= 50 else f"{column} IN (SELECT unnest('[{listed}]'::BIGINT[]))"
+
+
+def having_id(column: str, ids: list[int]) -> str:
+    """For ids that are spread all over a table, where one is quickest as a constant, and several as a join."""
+    if len(ids) == 1:
+        return f"{column} = {ids[0]}"
+    return f"{column} IN (SELECT unnest({ids}::INTEGER[]))"

@@ -69,6 +69,16 @@ def page_of_hits(
     return [Hit(*row) for row in connection.execute(query, parameters).fetchall()], before[-1]
 
 
+def first_hits(hits_within: HitsWithin, unit: str) -> HitsWithin:
+    """Only the first hit of each `document_id` or `sentence_id`."""
+
+    def firsts(within: str) -> str:
+        hits = hits_within(within if unit == "sentence_id" else "true")  # a document may begin outside those rows
+        return f"FROM (SELECT DISTINCT ON ({unit}) * FROM ({hits}) ORDER BY sentence_id, positions) WHERE {within}"
+
+    return firsts
+
+
 def token_hits(tokens: str) -> str:
     """A query for rows of words, as one for hits."""
     return f"SELECT sentence_id, document_id, [position] AS positions FROM ({tokens})"
@@ -87,19 +97,25 @@ def sentences_holding(connection: Connection, *tokens: str) -> tuple[Array, Arra
 def sentences_by_id(connection: Connection, ids: Collection[int]) -> dict[int, Sentence]:
     wanted = among("sentence_id", sorted(ids))
     query = f"""
-        SELECT sentence_id, text, path, coalesce(name, parse_filename(path)), sentence_id - first_sentence + 1,
-        s.meta['sent_id'], forms, multiwords, particles
+        SELECT
+            sentence_id, s.tokens, text, path, coalesce(name, parse_filename(path)), sentence_id - first_sentence + 1,
+            s.meta['sent_id']
         FROM (FROM dv_sentences WHERE {wanted}) AS s
-        JOIN (
-            SELECT
-                sentence_id, list(form ORDER BY position) AS forms,
-                list((multiword, space_after) ORDER BY position) AS multiwords,
-                coalesce(list((position, position + canonical_head)) FILTER (w.lemma_id = 0), []) AS particles
-            FROM (FROM dv_words WHERE {wanted}) AS w JOIN dv_types USING (type_id) JOIN dv_links USING (link_id)
-            GROUP BY sentence_id
-        ) USING (sentence_id)
         JOIN dv_documents USING (document_id) JOIN dv_sources USING (source_id) JOIN sources USING (source_id)"""
-    return {sentence_id: Sentence(*row) for sentence_id, *row in connection.execute(query).fetchall()}
+    sentences = connection.execute(query).fetchall()
+    query = f"""
+        SELECT
+            sentence_id, list(form ORDER BY position), list((multiword, space_after) ORDER BY position),
+            coalesce(list((position, position + canonical_head)) FILTER (w.lemma_id = 0), [])
+        FROM {few_words(wanted, sum(row[1] for row in sentences))} AS w
+        JOIN dv_types USING (type_id) JOIN dv_links USING (link_id) GROUP BY sentence_id"""
+    words = {sentence_id: own for sentence_id, *own in connection.execute(query).fetchall()}
+    return {sentence_id: Sentence(*row, *words[sentence_id]) for sentence_id, _, *row in sentences}
+
+
+def few_words(condition: str, count: int) -> str:
+    """So many rows of words. Told their number, DuckDB looks them up in the dictionaries, and not the reverse."""
+    return f"(FROM dv_words WHERE {condition} LIMIT {count})"
 
 
 def metadata_by_sentence(connection: Connection, key: str, ids: Collection[int]) -> dict[int, str | None]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dvindex.core.measures import scores_sql
-from dvindex.core.sql import chain, quoted, values
+from dvindex.core.sql import chain, quoted
 from dvindex.core.text import CONTENT_TAGS
-from dvindex.store.collocations import Heading
 from dvindex.store.connections import Connection, one, records
+from dvindex.store.headings import HEADING_STEP
+from dvindex.store.tallies import by_ids, by_values
 from dvindex.store.vocabulary import word_tokens
 
 KEYNESS = {
@@ -26,8 +27,8 @@ class Items:
     ids: Sequence[str]
     named: str  # a query over `by_ids` that adds the names, and leaves out what is not wanted
     names: Sequence[str]
-    # A query over `shown` and `shown_ids` for the names, how the item is `written`, and whether it `is_cut` off a word.
-    wordings: str
+    # A query over `shown` for the names, how the item is `written`, and whether it `is_cut` off a word.
+    wordings: str | None = None
     steps: Mapping[str, str] = field(default_factory=dict)  # that `occurrences` needs
     is_wanted: str = "true"  # a condition on a row of `counted`, which it calls `own`
 
@@ -55,9 +56,6 @@ def words(tags: Collection[str]) -> Items:
         ["lemma_id"],
         f"FROM by_ids JOIN dv_lemmas USING (lemma_id) WHERE {listed_words(tags)}",
         ["word", "pos"],
-        wordings="""
-            SELECT word, pos, arg_min(lemma, (-frequency, lemma)) AS written, false AS is_cut
-            FROM shown_ids GROUP BY ALL""",
     )
 
 
@@ -71,18 +69,16 @@ def frequent_lemmas(scope: str, least: int) -> str:
         ) USING (word)"""
 
 
-def collocations(headings: Sequence[Heading], tags: Collection[str], focus: str, least: int) -> Items:
+def collocations(tags: Collection[str], focus: str, least: int) -> Items:
     """Sketch lines between content words, each seen from its head, whose tag is among `tags`."""
-    downwards = [(row.label, row.by_case, row.heading, row.both_ways) for row in headings if not row.upwards]
     edges = """
         SELECT e.*, least(h.item, d.item)::BIGINT << 32 | greatest(h.item, d.item) AS pair
         FROM dv_edges AS e SEMI JOIN lines USING (link_id)
         JOIN content AS h ON h.lemma_id = head_lemma_id JOIN content AS d ON d.lemma_id = e.lemma_id"""
-    steps = {
-        "headings(canonical, by_case, heading, both_ways)": values(downwards or [("", False, "", False)]),
+    steps = HEADING_STEP | {
         "lines": """
             SELECT link_id, heading, both_ways
-            FROM dv_links JOIN headings USING (canonical, by_case) WHERE in_sketch""",
+            FROM dv_links JOIN headings USING (canonical, by_case) WHERE in_sketch AND NOT upwards""",
         "content": f"FROM ({frequent_lemmas(focus, 1)}) WHERE {listed_words(CONTENT_TAGS)}",
         # Most pairs of words are too rare in the focus, and dropping them first saves most of the time.
         "frequent_pairs": f"SELECT pair FROM ({edges}) WHERE {focus} GROUP BY pair HAVING count(*) >= {int(least)}",
@@ -95,18 +91,12 @@ def collocations(headings: Sequence[Heading], tags: Collection[str], focus: str,
                 -- "Cats and dogs" and "dogs and cats" are one line.
                 both_ways AND (d.word, d.pos) < (h.word, h.pos) AS is_turned,
                 if(is_turned, d.word, h.word) AS word, if(is_turned, d.pos, h.pos) AS pos,
-                if(is_turned, h.word, d.word) AS collocate, if(is_turned, h.pos, d.pos) AS collocate_pos,
-                if(is_turned, [d.lemma, h.lemma], [h.lemma, d.lemma]) AS spelt
+                if(is_turned, h.word, d.word) AS collocate, if(is_turned, h.pos, d.pos) AS collocate_pos
             FROM by_ids JOIN lines USING (link_id)
             JOIN content AS h ON h.lemma_id = head_lemma_id JOIN content AS d ON d.lemma_id = by_ids.lemma_id
         ) WHERE {f"list_contains({quoted(list(tags))}, pos)" if tags else "true"}"""
     names = ["word", "pos", "relation", "collocate", "collocate_pos"]
-    wordings = f"""
-        SELECT * EXCLUDE (best), best[1] AS written, best[2] AS collocate_written, false AS is_cut FROM (
-            SELECT {", ".join(names)}, arg_min(spelt, (-times, spelt)) AS best
-            FROM (SELECT {", ".join(names)}, spelt, sum(frequency) AS times FROM shown_ids GROUP BY ALL) GROUP BY ALL
-        )"""
-    return Items("FROM occurrences", ["head_lemma_id", "lemma_id", "link_id"], named, names, wordings, steps)
+    return Items("FROM occurrences", ["head_lemma_id", "lemma_id", "link_id"], named, names, steps=steps)
 
 
 def most_typical(
@@ -114,15 +104,18 @@ def most_typical(
 ) -> list[dict[str, Any]]:
     """The best of the items that are more frequent in the focus, with how they are spread over its documents."""
     ids, names = ", ".join(items.ids), ", ".join(items.names)
-    order = f"score DESC, frequency DESC, {names}"
+    order, keys = f"score DESC, frequency DESC, {names}", {name: name for name in items.names}
     steps = dict(items.steps) | {
-        "by_ids": f"""
-            SELECT {ids}, count_if({focus.scope}) AS frequency, count_if({versus.scope}) AS versus_frequency
-            FROM ({items.occurrences}) GROUP BY {ids}""",
+        "by_ids": " UNION ALL ".join(
+            by_ids(f"({items.occurrences}) WHERE {side.scope}", [*items.ids, f"{side is focus} AS is_focus"])
+            for side in (focus, versus)
+        ),
         "named": items.named,
+        "by_values": by_values("named", keys | {"is_focus": "is_focus"}, with_documents=False),
         "counted": f"""
-            SELECT {names}, sum(frequency)::BIGINT AS hits, sum(versus_frequency)::BIGINT AS versus_frequency
-            FROM named GROUP BY ALL HAVING hits >= {int(min_frequency)}""",
+            SELECT {names}, own.frequency AS hits, coalesce(other.frequency, 0) AS versus_frequency
+            FROM (FROM by_values WHERE is_focus AND frequency >= {int(min_frequency)}) AS own
+            LEFT JOIN (FROM by_values WHERE NOT is_focus) AS other USING ({names})""",
         "contingency": f"""
             SELECT
                 *, {versus.tokens} AS versus_tokens,
@@ -136,17 +129,17 @@ def most_typical(
                 {names}, hits AS frequency, per_million, versus_frequency, versus_per_million,
                 {KEYNESS[association]} AS score
             FROM ({scores_sql("contingency")}) ORDER BY {order} LIMIT {most}""",
-        "shown_ids": f"FROM named SEMI JOIN shown USING ({names}) WHERE frequency > 0",
-        "by_document": f"""
-            SELECT {ids}, document_id, count(*) AS k
-            FROM ({items.occurrences}) SEMI JOIN shown_ids USING ({ids}) WHERE {focus.scope} GROUP BY ALL""",
-        "spread": f"""
-            SELECT {names}, count(*) AS documents, max(k) AS most_in_one
-            FROM (SELECT {names}, document_id, sum(k) AS k FROM by_document JOIN shown_ids USING ({ids}) GROUP BY ALL)
-            GROUP BY ALL""",
-        "wordings": items.wordings,
+        "shown_ids": f"SELECT * EXCLUDE (hits) FROM named SEMI JOIN shown USING ({names}) WHERE is_focus",
+        "by_document": by_ids(
+            f"({items.occurrences}) SEMI JOIN shown_ids USING ({ids}) WHERE {focus.scope}", [*items.ids, "document_id"]
+        ),
+        "in_document": by_values(
+            "by_document", keys | {"document_id": "document_id"}, f" JOIN shown_ids USING ({ids})"
+        ),
+        "spread": f"SELECT {names}, count(*) AS documents, max(frequency) AS most_in_one FROM in_document GROUP BY ALL",
     }
-    result = f"FROM shown JOIN spread USING ({names}) JOIN wordings USING ({names}) ORDER BY {order}"
+    worded = f"JOIN ({items.wordings}) USING ({names})" if items.wordings else ""
+    result = f"FROM shown JOIN spread USING ({names}) {worded} ORDER BY {order}"
     return records(connection, chain(steps, result))
 
 

@@ -4,8 +4,7 @@ from typing import Any
 
 from dvindex.store.connections import Connection, one
 from dvindex.store.graphs import among
-
-SENTENCES = "dv_sentences"
+from dvindex.store.hits import few_words
 
 
 def searched_tables(connection: Connection, canonical: bool) -> dict[str, Any]:
@@ -39,6 +38,6 @@ def words_at(connection: Connection, canonical: bool, places: set[tuple[int, int
     packed = among("(sentence_id << 16 | position)", [sentence_id << 16 | position for sentence_id, position in places])
     query = f"""
         SELECT sentence_id, position, t.form, {"l" if canonical else "t"}.lemma
-        FROM (FROM dv_words WHERE {sentences} AND {packed}) AS w JOIN dv_types AS t USING (type_id)
+        FROM {few_words(f"{sentences} AND {packed}", len(places))} AS w JOIN dv_types AS t USING (type_id)
         {"JOIN dv_lemmas AS l ON l.lemma_id = w.lemma_id" * canonical}"""
     return {(sentence_id, position): word for sentence_id, position, *word in connection.execute(query).fetchall()}

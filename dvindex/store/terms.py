@@ -9,6 +9,7 @@ from dvindex.core.sql import chain, quoted
 from dvindex.store.connections import Connection, one
 from dvindex.store.hits import HitsWithin
 from dvindex.store.keyness import Items, frequent_lemmas
+from dvindex.store.wordings import closed_up
 
 LONGEST = 5  # tokens
 _NESTED = 0.75  # a term is a mere part of a longer one that has this share of its occurrences
@@ -115,8 +116,7 @@ def terms(focus: str, both: str, least: int, vague: Sequence[str]) -> Items:
             SELECT
                 lemmas, bool_or(place < first AND form = '-') AS is_cut,
                 string_agg(piece || if(space_after, ' ', ''), '' ORDER BY place) FILTER (place >= first) AS spaced,
-                -- Many files do not say where there is no space.
-                trim(regexp_replace(spaced, ' (-) | ([''’]s? )', '\\1\\2', 'g')) AS wording
+                {closed_up("spaced")} AS wording
             FROM pieces GROUP BY lemmas, first
         )
         SELECT lemmas, arg_min(wording, (-times, wording)) AS written, 2 * sum(cut) > sum(times) AS is_cut

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from dvindex.core.sql import quoted
 from dvindex.core.text import JOINER
 from dvindex.store.connections import Connection, one
-from dvindex.store.graphs import among
+from dvindex.store.graphs import among, having_id
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Tokens:
         return f"(sentence_id, {position}) IN ({self.only})" if self.only else "true"
 
     def query(self, scope: str) -> str:
-        return f"FROM dv_words WHERE {among('lemma_id', self.lemma_ids)} AND {scope} AND {self.test()}"
+        return f"FROM dv_words WHERE {having_id('lemma_id', self.lemma_ids)} AND {scope} AND {self.test()}"
 
     def count(self, connection: Connection, scope: str) -> int:
         return one(connection, f"SELECT count(*) FROM ({self.query(scope)})")
@@ -46,6 +46,6 @@ def tokens_of(connection: Connection, word: str, pos: str | None) -> Tokens:
         every = every + heads
     only = f"""
         SELECT sentence_id, position + canonical_head FROM dv_words JOIN dv_links USING (link_id)
-        WHERE {among("head_lemma_id", every)} AND ({" OR ".join(tests)})
-        UNION ALL SELECT sentence_id, position FROM dv_words WHERE {among("lemma_id", whole)}"""
+        WHERE {having_id("head_lemma_id", every)} AND ({" OR ".join(tests)})
+        UNION ALL SELECT sentence_id, position FROM dv_words WHERE {having_id("lemma_id", whole)}"""
     return Tokens(every, only)

@@ -6,11 +6,14 @@ from typing import NamedTuple
 from dvindex.core.sql import chain, quoted, values
 from dvindex.store.collocations import Node
 from dvindex.store.connections import Connection, one
-from dvindex.store.graphs import among
+from dvindex.store.graphs import having_id
+from dvindex.store.headings import HEADING_STEP
+from dvindex.store.hits import HitsWithin, token_hits
 from dvindex.store.usage import OWN_TOKENS
 from dvindex.store.vocabulary import type_sums
 
 ENOUGH_TOKENS = 250_000  # of a class, for its shares to be right to a fraction of a percent
+_FITS = "if(features = '', xpos <> '-' AND regexp_full_match(xpos, {tag}), regexp_matches(features, {features}))"
 
 
 class EdgeTrait(NamedTuple):
@@ -31,18 +34,42 @@ class Inflection(NamedTuple):
     xpos: str = "-"
 
 
-def own_labels(node: Node) -> list[tuple[str, bool]]:
-    query = f"SELECT DISTINCT canonical, by_case FROM dv_links SEMI JOIN {node.edges} USING (link_id) ORDER BY ALL"
-    return node.vocabulary.connection.execute(query).fetchall()
+def own_labels(node: Node) -> list[tuple[str, bool, str]]:
+    """The labels of a node's table of edges, whether each names a case, and its heading as seen from the head."""
+    own = f"SELECT canonical, by_case FROM dv_links SEMI JOIN {node.edges} USING (link_id)"
+    query = f"""
+        SELECT canonical, by_case, heading FROM headings SEMI JOIN ({own}) USING (canonical, by_case)
+        WHERE NOT upwards ORDER BY ALL"""
+    return node.vocabulary.connection.execute(chain(HEADING_STEP, query)).fetchall()
 
 
 def own_counts(node: Node, traits: Sequence[EdgeTrait], inflections: Sequence[Inflection]) -> dict[str, int]:
     """For a node that is `held`."""
-    ids, connection = node.tokens.lemma_ids, node.vocabulary.connection
+    connection = node.vocabulary.connection
     types = f"SELECT type_id, count(*) AS tokens FROM {OWN_TOKENS} GROUP BY type_id"
-    heads = f"{among('head_lemma_id', ids)} AND {node.tokens.test('position + canonical_head')}"
-    dependents = f"{among('lemma_id', ids)} AND {node.tokens.test()}"
-    return _inflected(connection, inflections, types) | _linked(connection, traits, node.edges, heads, dependents)
+    return _inflected(connection, inflections, types) | _linked(connection, traits, node.edges, *_own_ends(node))
+
+
+def _own_ends(node: Node) -> tuple[str, str]:
+    """Conditions for the edges whose head is one of the node's tokens, and for those whose dependent is."""
+    ids, tokens = node.tokens.lemma_ids, node.tokens
+    heads = f"{having_id('head_lemma_id', ids)} AND {tokens.test('position + canonical_head')}"
+    return heads, f"{having_id('lemma_id', ids)} AND {tokens.test()}"
+
+
+def trait_hits(node: Node, trait: Inflection | Sequence[EdgeTrait], lacking: bool) -> HitsWithin:
+    """The node's tokens that have one trait, or those `lacking` it."""
+
+    def hits(scope: str) -> str:
+        if isinstance(trait, Inflection):
+            fits = _FITS.format(features=quoted(trait.features), tag=quoted(trait.xpos))
+            test = f"type_id IN (SELECT type_id FROM dv_types WHERE {fits})"
+        else:
+            heads, dependents = (f"{end} AND {scope}" for end in _own_ends(node))
+            test = f"(sentence_id << 16 | position) IN ({_marked(trait, node.edges, heads, dependents)})"
+        return token_hits(f"{node.tokens.query(scope)} AND {'NOT ' * lacking}({test})")
+
+    return hits
 
 
 def class_size(node: Node, tag: str) -> int:
@@ -78,7 +105,7 @@ def _inflected(connection: Connection, inflections: Sequence[Inflection], types:
         SELECT name, sum(tokens)::BIGINT
         FROM (SELECT features, xpos, sum(tokens) AS tokens FROM ({types}) JOIN dv_types USING (type_id) GROUP BY ALL),
         ({values(inflections)}) AS inflections(name, by_features, by_tag)
-        WHERE if(features = '', xpos <> '-' AND regexp_full_match(xpos, by_tag), regexp_matches(features, by_features))
+        WHERE {_FITS.format(features="by_features", tag="by_tag")}
         GROUP BY name"""
     return dict(connection.execute(query).fetchall())
 
@@ -89,6 +116,13 @@ def _linked(
     """The conditions select the edges whose head is one of the tokens, and those whose dependent is."""
     if not traits:
         return {}
+    names = list(dict.fromkeys(trait.name for trait in traits))
+    query = f"SELECT code % {len(names)}, count(*) FROM ({_marked(traits, edges, heads, dependents)}) GROUP BY ALL"
+    return {names[trait]: tokens for trait, tokens in connection.execute(query).fetchall()}
+
+
+def _marked(traits: Sequence[EdgeTrait], edges: str, heads: str, dependents: str) -> str:
+    """A query for a `code` for each token with each of its traits. For one trait, that is the token's place."""
     names = list(dict.fromkeys(trait.name for trait in traits))
     steps = {
         "traits(trait, canonical, by_case, upwards, only_passive)": values(
@@ -105,5 +139,4 @@ def _linked(
         for upwards, position, test in ((False, "(position + canonical_head)", heads), (True, "position", dependents))
         if any(trait.upwards == upwards for trait in traits)
     ]
-    result = f"SELECT code % {len(names)}, count(*) FROM ({' UNION ALL '.join(ends)}) GROUP BY ALL"
-    return {names[trait]: tokens for trait, tokens in connection.execute(chain(steps, result)).fetchall()}
+    return chain(steps, " UNION ALL ".join(ends))

@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from dvindex.core.sql import quoted
+from dvindex.core.sql import chain, quoted
 from dvindex.core.text import Word
-from dvindex.store.collocations import Node, touches
+from dvindex.store.collocations import Node
 from dvindex.store.connections import Connection
-from dvindex.store.graphs import among
+from dvindex.store.graphs import among, having_id
+from dvindex.store.tallies import by_ids, by_values, group_sizes
 from dvindex.store.vocabulary import Vocabulary
 
 OWN_TOKENS = "dv_own_tokens"
@@ -22,10 +23,15 @@ def held(node: Node, further_ids: list[int]) -> Iterator[Node]:
     Meanwhile OWN_TOKENS has the node's rows of the table of words.
     """
     connection, ids = node.vocabulary.connection, node.tokens.lemma_ids
-    wanted = f"WHERE {touches([*ids, *further_ids])} AND {node.scope}"
+    below, above = (having_id(column, [*ids, *further_ids]) for column in ("lemma_id", "head_lemma_id"))
+    is_other = f"NOT {among('lemma_id', [*ids, *further_ids])}"
+    rows = " UNION ALL ".join(
+        f"SELECT * EXCLUDE (head_type_id), {table == 'dv_words'} AS is_word FROM {table} WHERE {test} AND {node.scope}"
+        for table in ("dv_words", "dv_more_edges")
+        for test in (below, f"{above} AND {is_other}")
+    )
     connection.execute(f"""
-        CREATE OR REPLACE TEMP TABLE dv_own_edges AS
-        SELECT *, true AS is_word FROM dv_words {wanted} UNION ALL SELECT *, false FROM dv_more_edges {wanted};
+        CREATE OR REPLACE TEMP TABLE dv_own_edges AS {rows};
         CREATE OR REPLACE TEMP TABLE {OWN_TOKENS} AS
         FROM dv_own_edges WHERE is_word AND {among("lemma_id", ids)} AND {node.tokens.test()}""")
     only = node.tokens.only and f"SELECT sentence_id, position FROM {OWN_TOKENS}"
@@ -59,17 +65,17 @@ def grouping_keys(connection: Connection) -> list[str]:
 
 def own_spread(connection: Connection, column: str, values: str, scope: str) -> list[tuple[str, int, int, int]]:
     """For each of `metadata_values`: the frequency of OWN_TOKENS, their documents, and the size of the whole group."""
-    query = f"""
-        WITH known AS (FROM ({values}) WHERE value <> '')
-        SELECT value, coalesce(frequency, 0) AS hits, coalesce(documents, 0), size FROM (
-            SELECT value, sum(tokens)::BIGINT AS size
-            FROM (SELECT {column}, sum(tokens) AS tokens FROM dv_sentences WHERE {scope} GROUP BY 1)
-            JOIN known USING ({column}) GROUP BY value
-        ) LEFT JOIN (
-            SELECT value, count(*) AS frequency, count(DISTINCT document_id) AS documents
-            FROM {OWN_TOKENS} JOIN known USING ({column}) GROUP BY value
-        ) USING (value)
-        ORDER BY hits / size DESC, value"""
+    known, value = f" JOIN known USING ({column})", {"value": "value"}
+    steps = {
+        "known": f"FROM ({values}) WHERE value <> ''",
+        "sizes": group_sizes(scope, value, known),
+        "by_ids": by_ids(OWN_TOKENS, dict.fromkeys(["document_id", column])),
+        "by_values": by_values("by_ids", value, known),
+    }
+    result = """
+        SELECT value, coalesce(frequency, 0) AS hits, coalesce(documents, 0), tokens
+        FROM sizes LEFT JOIN by_values USING (value) ORDER BY hits / tokens DESC, value"""
+    query = chain(steps, result)
     return connection.execute(query).fetchall()
 
 

@@ -45,12 +45,14 @@ def type_sums(scope: str) -> str:
 
 def word_sums(scope: str) -> str:
     """A query for what dv_word_sums holds, within the rows that a condition selects."""
-    counted = f"dv_edges WHERE {scope} AND link_id IN (SELECT link_id FROM dv_links WHERE in_sketch)"
+    # Joins on ids, which DuckDB looks up by place, are much quicker here than IN.
+    edges = f"JOIN (SELECT link_id, in_sketch FROM dv_links) USING (link_id) WHERE {scope}"
     return f"""
         SELECT lemma_id, sum(tokens)::BIGINT AS tokens, sum(edges)::BIGINT AS edges FROM (
-            SELECT lemma_id, count(*) AS tokens, 0 AS edges {word_tokens(scope)} GROUP BY 1
-            UNION ALL SELECT lemma_id, 0, count(*) FROM {counted} GROUP BY 1
-            UNION ALL SELECT head_lemma_id, 0, count(*) FROM {counted} GROUP BY 1
+            SELECT lemma_id, count(*) AS tokens, count(*) * in_sketch::INT AS edges
+            FROM dv_words {edges} AND lemma_id <> 0 GROUP BY lemma_id, in_sketch
+            UNION ALL SELECT lemma_id, 0, count(*) FROM dv_more_edges {edges} AND in_sketch GROUP BY 1
+            UNION ALL SELECT head_lemma_id, 0, count(*) FROM dv_edges {edges} AND in_sketch GROUP BY 1
         ) GROUP BY lemma_id"""
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from dvindex.core.sql import chain, values
-from dvindex.store.collocations import Heading, Node, arcs
+from dvindex.store.collocations import Node, arcs
 from dvindex.store.connections import Connection
 from dvindex.store.hit_order import example_scores
 from dvindex.store.hits import Hit
@@ -22,10 +22,9 @@ class Wording(NamedTuple):
     hits: list[Hit]
 
 
-def collocation_hits(node: Node, headings: Sequence[Heading], lines: Sequence[tuple[str, str, str]]) -> str:
+def collocation_hits(node: Node, lines: Sequence[tuple[str, str, str]]) -> str:
     """A query for the hits of each heading, collocate and tag, with its place among them as `line`."""
-    wanted = {heading for heading, _, _ in lines}
-    steps = arcs(node, [heading for heading in headings if heading.heading in wanted])
+    steps = arcs(node)
     steps["lines(line, heading, word, pos)"] = values((number, *line) for number, line in enumerate(lines))
     result = """
         SELECT
@@ -47,6 +46,11 @@ def particle_hits(node: Node, verbs: Sequence[list[int]], first_line: int) -> st
             FROM {node.edges} JOIN dv_links USING (link_id) WHERE is_word
         ) JOIN ({lines}) AS lines(line, verb) USING (verb)
         GROUP BY line, sentence_id, document_id, own_position"""
+
+
+def closed_up(text: str) -> str:
+    """SQL for a wording without spaces round a hyphen or before 's. Many files do not say where there is none."""
+    return rf"trim(regexp_replace({text} || ' ', ' (-) | ([''’]s? )', '\1\2', 'g'))"
 
 
 def _joined(first: str, last: str) -> str:
@@ -80,7 +84,7 @@ def wordings(connection: Connection, hits: Sequence[str]) -> dict[int, Wording]:
     steps = {
         "pieces": """
             SELECT
-                line, draw, position, canonical_pos,
+                line, draw, position, canonical_pos, t.word,
                 if(canonical = 'case' AND position + canonical_head = phrase, position, NULL) AS preposition,
                 CASE
                     WHEN multiword = '' THEN if(position = 1 AND t.lemma = t.word, spelling, form)
@@ -97,18 +101,23 @@ def wordings(connection: Connection, hits: Sequence[str]) -> dict[int, Wording]:
                 if(phrase = last, least(last, opening), last) - start + 1 AS y,
                 last - first > {_NEAR} AND y > x + 1 AS has_gap,
                 rtrim({_joined("a", "if(has_gap, x, b)")}) || if(has_gap, ' … ' || rtrim({_joined("y", "b")}), '')
-                AS core
+                AS core,
+                if(has_gap, [core], lemmas[a:b]) AS frame
             FROM dv_drawn JOIN (
                 SELECT
                     line, draw, min(position) AS start, min(preposition) AS opening, max(preposition) AS closing,
-                    list(piece ORDER BY position) AS pieces, list(canonical_pos ORDER BY position) AS tags
+                    list(piece ORDER BY position) AS pieces, list(canonical_pos ORDER BY position) AS tags,
+                    list(word ORDER BY position) AS lemmas
                 FROM pieces GROUP BY line, draw
             ) USING (line, draw)""",
+        # "Make a decision", "made a decision" and "making a decision" are one frame, and vote together.
         "cores": """
-            SELECT line, core, count(*) AS times FROM runs GROUP BY line, core
+            SELECT line, core, count(*) AS times
+            FROM (SELECT *, count(*) OVER (PARTITION BY line, frame) AS alike FROM runs) GROUP BY line, core
             QUALIFY row_number() OVER (
                 PARTITION BY line ORDER BY
-                    min(has_gap), times DESC, min(is_loose OR list_has_any(tags[a:b], ['PUNCT', 'NUM', 'PROPN'])),
+                    min(has_gap), max(alike) DESC, times DESC,
+                    min(is_loose OR list_has_any(tags[a:b], ['PUNCT', 'NUM', 'PROPN'])),
                     min(b - a), length(core), core DESC
             ) = 1""",
         "longer": f"""
@@ -123,7 +132,7 @@ def wordings(connection: Connection, hits: Sequence[str]) -> dict[int, Wording]:
                 AND count(DISTINCT document_id) >= if(bool_or(before > 0 AND tags[a - before] = 'ADP'), 6, 3)""",
     }
     result = f"""
-        SELECT line, coalesce(text, core), times, candidates FROM cores
+        SELECT line, {closed_up("coalesce(text, core)")}, times, candidates FROM cores
         LEFT JOIN (SELECT line, arg_max(text, (gain, text)) AS text FROM longer GROUP BY line) USING (line)
         JOIN (
             SELECT line, arg_min(

@@ -16,6 +16,7 @@ type Finder = Callable[[Visit, int, int], Page]  # so many hits, from an offset
 def listing(visit: Visit, n: int, offset: int) -> dict[str, Any]:
     """The options that `Index.examples` and `Index.search` share."""
     options: dict[str, Any] = {"n": n, "offset": offset, "sort": visit.text("sort"), "meta": visit.texts("meta")}
+    options["one_per"] = visit.text("one_per")
     if visit.text("sample"):
         options |= {"sample": visit.number("sample", 0, 1_000), "seed": visit.number("seed", 0)}
     return options
@@ -32,6 +33,7 @@ def examples(visit: Visit, n: int, offset: int) -> Page:
         # A cell was counted in its space's own subcorpus, and must show all that it counted.
         return visit.index.examples(visit.word(), context, space=visit.space_name, **options)
     options |= {"relation": visit.text("relation"), "with_": visit.text("with"), "where": visit.where}
+    options |= {"feature": visit.text("feature")}
     return visit.index.examples(visit.word(), visit.text("collocate"), term=bool(visit.text("term")), **options)
 
 

@@ -122,8 +122,10 @@ def _disposition(table: str, visit: Visit) -> str:
 def download(table: str, visit: Visit) -> Response:
     blocks = TABLES[table](visit)
     first = _csv(*next(blocks))  # now, while a refusal can still be a page
-    return StreamingResponse(
+    response = StreamingResponse(
         chain([first], (_csv(None, rows) for _, rows in blocks)),
         media_type="text/csv",
         headers={"Content-Disposition": _disposition(table, visit)},
     )
+    response.set_cookie("dvindex-download", "started", max_age=10, samesite="strict")  # the page stops saying "Working"
+    return response

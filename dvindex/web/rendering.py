@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from rich.cells import cell_len
 
-from dvindex.core.text import Word
+from dvindex.core.text import Word, normalise
 from dvindex.web.visit import MOST_ROWS, Visit
 
 
@@ -49,6 +49,7 @@ _environment.filters |= {
     "fixed": lambda value, digits: "" if value is None else f"{value:,.{digits}f}",
     "direction": direction,
     "file_name": lambda path: PurePath(path).name,
+    "normalised": normalise,
     "repeated": _repeated,
     "heading": lambda relation: relation.replace("...", "…"),
 }

@@ -40,8 +40,9 @@ def _pattern(visit: Visit) -> str | None:
 
 
 def hits(visit: Visit, n: int, offset: int) -> Page:
-    options = _selection(visit) | listing(visit, n, offset)
-    return visit.index.search(_pattern(visit), context=sentences_around(visit), **options)
+    return visit.index.search(
+        _pattern(visit), context=sentences_around(visit), **_selection(visit), **listing(visit, n, offset)
+    )
 
 
 def frequency_rows(visit: Visit, n: int | None) -> Table:

@@ -1,6 +1,7 @@
 """Running the explorer on a loopback port."""
 
 import errno
+import os
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +12,7 @@ from starlette.datastructures import QueryParams
 from dvindex.api.index import Index
 from dvindex.core.errors import DvindexError, notes, parameter
 from dvindex.core.text import Word
+from dvindex.store.warm import WarmFile
 from dvindex.web.app import create_app
 from dvindex.web.corpus import overview_page
 from dvindex.web.messages import collected_notes
@@ -57,6 +59,8 @@ def run(index: Index, port: int, announce: Callable[[str], None]) -> None:
     """Serve until interrupted. `announce` gets the URL once requests can be made."""
     index.spaces()  # so that a wrong path fails here, and not on every page
     app = create_app(index)
+    if os.name == "posix":
+        app.state.site.index.database.warm = WarmFile(index.path)
     with listen(port) as listener:
         notes.info("Preparing the index for quick answers.")
         warm(app.state.site)

@@ -110,6 +110,7 @@ def sketch_rows(visit: Visit, n: int, floor: int = 1) -> list[SketchRow]:
         association=visit.text("association") or "log-dice",
         min_frequency=visit.number("min_frequency", floor),
         min_documents=visit.number("min_documents", 1),
+        content_first=not visit.text("relation") and n <= MOST_ROWS,  # in a summary
     )
 
 

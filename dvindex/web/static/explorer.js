@@ -114,13 +114,25 @@ function limitLength(box) {
   box.addEventListener("input", () => box.setCustomValidity(box.value.length > longest ? refusal : ""));
 }
 
+// A download leaves the page as it is, so the server says by a cookie that it has answered.
+function whenDownloadStarts(then) {
+  document.cookie = "dvindex-download=; max-age=0; path=/";
+  const timer = setInterval(() => {
+    if (!document.cookie.includes("dvindex-download=")) return;
+    clearInterval(timer);
+    then();
+  }, 100);
+}
+
 function showWork() {
   const sign = document.getElementById("working");
   const hide = () => (sign.hidden = true);
   document.addEventListener("submit", () => (sign.hidden = false));
   document.addEventListener("click", (event) => {
-    const link = event.target.closest("a[href^='/']:not([href^='/csv/'], [href*='#'])");
-    if (link && !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)) sign.hidden = false;
+    const link = event.target.closest("a[href^='/']:not([href*='#'])");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    sign.hidden = false;
+    if (link.pathname.startsWith("/csv/")) whenDownloadStarts(hide);
   });
   sign.querySelector("button").addEventListener("click", () => (window.stop(), hide()));
   document.addEventListener("keydown", (event) => event.key === "Escape" && (window.stop(), hide()));
