@@ -14,7 +14,7 @@ from dvindex.cli.output import Output
 
 TESTS = {"rg65.tsv": "NOUN", "yp130.tsv": "VERB", "simlex999.tsv": None}
 DEVELOPMENT = {"men-dev.tsv": None, "simverb-dev.tsv": None}
-PAPER = ["pado-lapata", "pado-lapata-pmi", "window", "default", "best", "joined"]
+PAPER = ["pado-lapata", "pado-lapata-pmi", "window", "default", "best"]
 NOUNS = ["yp-noun-modifiers", "yp-noun-heads", "yp-noun-objects", "yp-noun-subjects", "yp-nouns"]
 VERBS = ["yp-verb-modifiers", "yp-verb-objects", "yp-verb-subjects", "yp-verbs"]
 LEMMAS = """

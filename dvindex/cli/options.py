@@ -107,7 +107,9 @@ def weighting(
     part_weights: Annotated[
         Any, Option(parser=_numbers, metavar="W,W", help="Reduce a joined space's parts apart, and add them so.")
     ] = None,
-    verb_weight: Annotated[float | None, Option(metavar="W", help="Add dimensions made from verbs alone.")] = None,
+    verb_weights: Annotated[
+        Any, Option(parser=_numbers, metavar="W,W", help="Add dimensions made from each part's verbs alone.")
+    ] = None,
 ) -> dict[str, Any]:
     return {name: value for name, value in locals().items() if value is not None}
 

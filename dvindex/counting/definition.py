@@ -18,7 +18,8 @@ BASES = ("word", "word-pos", "pos", "relation", "relation-word", "path-word")
 TARGETS = ("lemma-pos", "lemma", "form")
 MAX_WINDOW = 100
 MAX_SVD = 5_000
-_SVD_DEFAULTS = {"svd_exponent": 1.0, "svd_skip": 0, "svd_row_weight": 0.0, "part_weights": (), "verb_weight": 0.0}
+_BY_PART = ("part_weights", "verb_weights")
+_SVD_DEFAULTS = {"svd_exponent": 1.0, "svd_skip": 0, "svd_row_weight": 0.0, "part_weights": (), "verb_weights": ()}
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Weighting:
     svd_skip: int = 0
     svd_row_weight: float = 0.0
     part_weights: tuple[float, ...] = ()  # with them, the parts of a joined space are reduced apart
-    verb_weight: float = 0.0  # of further dimensions, from the first part's verbs alone
+    verb_weights: tuple[float, ...] = ()  # of further dimensions, from each part's verbs alone
 
     def __post_init__(self) -> None:
         check_choice("association", self.association, MEASURES)
@@ -97,15 +98,18 @@ class Weighting:
         ranges = {
             "smoothing": (0.01, 1), "shift": (0.001, 1e6), "dimensions": (0, 2**31 - 1), "min_count": (0, 2**31 - 1),
             "svd": (0, MAX_SVD), "svd_exponent": (-1, 2), "svd_skip": (0, MAX_SVD), "svd_row_weight": (0, 2),
-            "verb_weight": (0, 100), "beside_dimensions": (0, 2**31 - 1),
+            "beside_dimensions": (0, 2**31 - 1),
         }  # fmt: skip
         for name, (low, high) in ranges.items():
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int | float) and low <= value <= high):
                 raise UsageError(f"{parameter(name)} must be between {low:,} and {high:,}, not {value!r}.")
-        weights = self.part_weights
-        if not (isinstance(weights, tuple) and all(isinstance(w, int | float) and 0 < w <= 100 for w in weights)):
-            raise UsageError(f"{parameter('part_weights')} takes a list of numbers above 0 and up to 100.")
+        for name in _BY_PART:
+            weights = getattr(self, name)
+            if not (isinstance(weights, tuple) and all(isinstance(w, int | float) and 0 <= w <= 100 for w in weights)):
+                raise UsageError(f"{parameter(name)} takes a list of numbers from 0 to 100.")
+        if self.part_weights and not any(self.part_weights):
+            raise UsageError(f"{parameter('part_weights')} needs a number above 0.")
         self._check_combination()
 
     def _check_combination(self) -> None:
@@ -159,8 +163,9 @@ class Definition:
         association = self.weighting.association
         if MEASURES[association].needs_relation and self.counting.basis in ("word", "word-pos", "pos"):
             raise UsageError(f"{association} is conditioned on the relation, and this basis has none. Use pmi.")
-        if len(self.weighting.part_weights) not in (0, len(self.parts)):
-            raise UsageError(f"{parameter('part_weights')} needs one number for each of {len(self.parts)} parts.")
+        for name in _BY_PART:
+            if len(getattr(self.weighting, name)) not in (0, len(self.parts)):
+                raise UsageError(f"{parameter(name)} needs one number for each of {len(self.parts)} parts.")
 
     @property
     def parts(self) -> tuple[Counting, ...]:

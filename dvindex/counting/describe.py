@@ -92,9 +92,10 @@ def _weighted(weighting: Weighting) -> str:
     if weighting.part_weights:
         ratio = " : ".join(f"{weight:g}" for weight in weighting.part_weights)
         text += f". Each kind of context was reduced on its own, with dimensions and weight in the ratio {ratio}"
-    if weighting.verb_weight:
+    if weighting.verb_weights:
+        weights = ", ".join(f"{weight:g}" for weight in weighting.verb_weights)
         text += (
-            ". The verbs' first kind of context was also reduced apart from other words, without singular values, "
-            f"and joined to their vectors with the weight {weighting.verb_weight:g}"
+            ". The verbs' rows in each kind of context were also reduced apart from other words, without singular "
+            f"values, and joined to their vectors with the weights {weights}"
         )
     return f"{text}. Words were compared by {SIMILARITIES[weighting.similarity].description}."

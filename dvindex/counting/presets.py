@@ -26,7 +26,7 @@ from dvindex.patterns.values import VALUES, common_scale, path_value, uses_ranks
 from dvindex.store.subcorpus import conditions
 
 _MAX_SCALED_VALUE = 10**8  # leaves 64-bit sums room for 10^10 paths
-_OF_PARTS = ("beside", "beside_dimensions", "part_weights")
+_OF_PARTS = ("beside", "beside_dimensions", "part_weights", "verb_weights")
 
 
 @cache

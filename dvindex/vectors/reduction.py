@@ -1,6 +1,7 @@
 """Dense vectors from a weighted matrix, and the way back from their scores to its columns."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -15,6 +16,7 @@ from dvindex.vectors.rows import Reduction, WeightedMatrix
 from dvindex.vectors.svd import left_singular_vectors
 
 _MAX_CELLS = 500_000_000
+type Ranges = Sequence[tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -30,17 +32,22 @@ class _Block:
 
 
 def _blocks(matrix: WeightedMatrix, weighting: Weighting) -> list[_Block]:
-    weights, svd, skip = weighting.part_weights or (1,), weighting.svd, weighting.svd_skip
-    parts = list(pairwise(matrix.part_starts.tolist()))
-    ranges = parts if weighting.part_weights else [(0, len(matrix.columns))]
-    blocks = []
-    for columns, weight in zip(ranges, weights, strict=True):
-        size = weight / max(weights)
-        blocks.append(_Block(columns, math.ceil(svd * size), int(skip * size), weighting.svd_exponent, weight))
+    def sized(ranges: Ranges, weights: Sequence[float], exponent: float, rows: Array | bool = True) -> list[_Block]:
+        """The heaviest has all the dimensions, and the others fewer in proportion."""
+        shares = [
+            (columns, weight, weight / max(weights)) for columns, weight in zip(ranges, weights, strict=True) if weight
+        ]
+        return [
+            _Block(columns, math.ceil(weighting.svd * share), int(weighting.svd_skip * share), exponent, weight, rows)
+            for columns, weight, share in shares
+        ]
+
+    parts, whole = list(pairwise(matrix.part_starts.tolist())), [(0, len(matrix.columns))]
+    blocks = sized(parts if weighting.part_weights else whole, weighting.part_weights or [1], weighting.svd_exponent)
     is_verb = matrix.words.tags == TAGS.index("VERB")
-    if weighting.verb_weight and is_verb.any():
+    if weighting.verb_weights and is_verb.any():
         # Nouns outnumber verbs and so decide the shared dimensions, which tell verbs apart poorly.
-        blocks.append(_Block(parts[0], svd, skip, 0, weighting.verb_weight, is_verb))
+        blocks += sized(parts, weighting.verb_weights, 0, is_verb)
     return blocks
 
 

@@ -196,3 +196,25 @@ def test_the_table_of_contexts_does_not_lead_with_one_offs(write, new_index, cli
     options = ("contexts", index.path, "cart", "--association", "pmi", "--smoothing", 1, "--min-count", 1)
     assert cli(*options, "--json").json[0]["basis"].startswith("odd")
     assert [line[:3] for line in cli(*options).out.splitlines()[2:]] == ["dra", "odd"]
+
+
+@pytest.mark.parametrize("word", ["decision", "make", "make about"])
+def test_each_row_of_the_grammar_opens_its_tokens(small, word):
+    grammar = small.entry(word)["grammar"]
+    assert grammar
+    for row in grammar:
+        assert small.examples(word, feature=row["feature"]).total == row["frequency"], row
+
+
+def test_a_feature_can_be_typed_plainly(small, cli):
+    found = cli("examples", small.path, "decision", "--feature", "without an article", "--json").json
+    assert [row["match"] for row in found] == ["Decisions", "decisions"]
+    assert [row["text"] for row in small.examples("make", feature="With about")] == [small.sentence(2)["text"]]
+    with pytest.raises(DvindexError, match="no feature 'passive'"):
+        small.examples("decision", feature="passive")
+
+
+def test_wordings_that_differ_in_inflection_vote_together(write, new_index):
+    active = [MAKE.replace("make/VERB", f"{form}/make/VERB") for form in ("make", "make", "made", "makes")]
+    (line,) = new_index(write("a.conllu", conllu(*active, MADE, MADE, MADE))).entry("decision")["collocations"]
+    assert line["wording"] == "make a decision"

@@ -83,3 +83,35 @@ def test_refusals(index, monkeypatch):
     monkeypatch.setattr(paging, "MOST_HITS", 10)
     with pytest.raises(dvindex.DvindexError, match="limit for one answer"):
         index.search("w0", None)
+
+
+@pytest.mark.parametrize(("unit", "column"), [("document", "document"), ("sentence", "sentence_id")])
+def test_one_hit_for_each_unit_is_its_first(index, unit, column):
+    for find in (partial(index.examples, "w0/NOUN"), partial(index.search, '[upos="NOUN"] []')):
+        firsts = {}
+        for row in find(n=None):
+            firsts.setdefault(row[column], row)
+        page = find(n=3, offset=2, one_per=unit)
+        assert (page, page.total) == ([*firsts.values()][2:5], len(firsts))
+
+
+def test_the_top_of_a_word_list_is_that_of_the_whole_list(index):
+    for options in ({}, {"by": "form", "min_frequency": 3}, {"by": "upos", "where": "genre=9"}):
+        whole, top = index.frequency(**options), index.frequency(n=3, **options)
+        assert (top, top.total, top.hits) == (whole[:3], len(whole), whole.hits)
+
+
+def test_keywords_and_frequency_tables_agree(index):
+    table = {(row["word"], row["pos"]): row for row in index.frequency(where="genre=9")}
+    keywords = index.keywords("genre=9", min_documents=1)
+    assert keywords
+    for row in keywords:
+        counts = ("frequency", "per_million", "documents")
+        assert [row[name] for name in counts] == [table[row["word"], row["pos"]][name] for name in counts]
+
+
+def test_a_snapshot_answers_and_takes_no_update(index, write):
+    with index.snapshot():
+        assert index.search("w0").total == index.frequency("w0").hits > 0
+        with pytest.raises(dvindex.DvindexError, match="cannot be changed from within"):
+            index.ingest(write("b.conllu", random_corpus(4)))

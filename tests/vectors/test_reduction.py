@@ -8,7 +8,7 @@ import dvindex
 from dvindex import DvindexError
 from dvindex.vectors import svd
 
-APART = {"svd": 8, "part_weights": [2, 1], "verb_weight": 3}
+APART = {"svd": 8, "part_weights": [2, 1], "verb_weights": [3, 0]}
 
 
 @pytest.fixture(scope="module")
@@ -86,3 +86,14 @@ def test_weights_that_do_not_fit_are_refused(index, options, reason):
 def test_further_parts_have_their_own_number_of_columns(index):
     columns = index.space("joined", dimensions=9, beside_dimensions=4).matrix().columns
     assert [column[0] for column in columns] == ["1"] * 9 + ["2"] * 4
+
+
+def test_a_part_may_count_for_verbs_alone(index):
+    matrix = index.space("joined").matrix()
+    values, first = matrix.values.toarray(), np.array([column.startswith("1|") for column in matrix.columns])
+    is_verb = np.array([row.endswith("/VERB") for row in matrix.rows])
+    own, verbs = unit_rows(values[:, first], 8), unit_rows(values[:, ~first] * is_verb[:, None], 8, exponent=0)
+    space = index.space("joined", svd=8, part_weights=[1, 0], verb_weights=[0, 1])
+    (a, b), (c, d) = (np.flatnonzero(chosen & own.any(axis=1))[:2] for chosen in (~is_verb, is_verb))
+    scores = [space.similarity(matrix.rows[x], matrix.rows[y]) for x, y in ((a, b), (c, d))]
+    assert scores == pytest.approx([own[a] @ own[b], (own[c] @ own[d] + verbs[c] @ verbs[d]) / 2], abs=1e-5)

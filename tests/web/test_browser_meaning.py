@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from corpora import conllu
+from explored import PAGES, build_index, clause
 from playwright.sync_api import expect
 
 import dvindex
@@ -14,76 +15,11 @@ from dvindex.store.locks import WANTS_TO_WRITE
 pytestmark = pytest.mark.slow
 PHONE = {"width": 360, "height": 700}
 ENDLESS = "SELECT max(hash(range)) FROM range(1e15::BIGINT)"
-PAGES = [
-    "?where=genre=fiction",
-    "metadata?key=genre",
-    "word?word=carriage",
-    "word?word=carriage&where=genre=other",
-    "sketch?word=draw&relation=objects",
-    "vector?word=carriage",
-    "compare?word=carriage&versus=cart",
-    "examples?word=carriage",
-    "sentence?id=1&path=2,1",
-    "shift",
-    "sql?query=FROM+sentences",
-    "sql?query=SELECT+nothing_of_such_a_very_long_name_as_this_one+FROM+words+WHERE+pos+=+'NOUN'",
-    "search",
-    "search?pattern=draw+carriage",
-    "search?pattern=[upos=",
-    "frequency?pattern=carriage&by=genre&chart=1",
-    "frequency",
-    "keywords",
-    "entry?word=draw",
-    "contrast?word=carriage&where=genre=fiction&versus_where=genre=science",
-    "examples?word=carriage&meta=genre,year&around=1",
-    "keywords?where=genre=fiction&of=collocations",
-    "trends?by=year&word=carriage",
-]
-
-
-def clause(subject, verb, thing):
-    return f"{subject}/NOUN/2/nsubj {verb}/VERB/0/root {thing}/NOUN/2/obj"
-
-
-def document(genre, year, *sentences):
-    return conllu(f"# newdoc id = {genre}{year}", f"# genre = {genre}", f"# year = {year}", *sentences)
 
 
 @pytest.fixture(scope="module")
 def path(tmp_path_factory):
-    fillers = " ".join(["interminably/ADV/1/advmod"] * 30)
-    other = [
-        *[clause("man", "saw/see", "bank")] * 30,
-        clause("man", "banked/bank", "saw"),
-        clause("man", "banked/bank", "see"),
-        *["man/NOUN/2/nsubj went/go/VERB/0/root"] * 30,
-        "man/NOUN/2/nsubj went/AUX/0/root",
-        *[clause("man", "invest", "money")] * 70,
-        clause("man", "buy", "invest"),
-        clause("man", "buy", "café"),
-        "man/NOUN/2/nsubj carried/carry/VERB/0/root out/ADP/2/compound:prt plans/plan/NOUN/2/obj",
-        f"bring/VERB/0/root {fillers} luck/NOUN/1/obj",
-        "man/NOUN/2/nsubj buy/VERB/0/root café/PROPN/2/obj",
-        *(clause("child", "draw", f"shape{number}") for number in range(130)),
-        clause("man", "buy", "carriage"),
-    ]
-    arabic = conllu(
-        "# newdoc id = arabic", "# text = الولد سيكون في البيت",
-        "الولد/NOUN/3/nsubj س/AUX/3/aux يكون/كَان/VERB/0/root في/ADP/5/case البيت/NOUN/3/obl",
-    )  # fmt: skip
-    years = [
-        document("fiction", year, *[clause("horse", "draw", thing) for thing in ("carriage", "cart")] * (year - 1900))
-        for year in range(1901, 1909)
-    ]
-    science = document("science", 1909, *[clause("study", "measure", thing) for thing in ("carriage", "cart")] * 9)
-    folder = tmp_path_factory.mktemp("meaning")
-    (folder / "a.conllu").write_text("".join([*years, science, document("other", 1910, *other)]), encoding="utf-8")
-    (folder / "b.conllu").write_text(arabic, encoding="utf-8")
-    index = dvindex.open(folder / "index.duckdb", write=True)
-    index.ingest(folder / "a.conllu", folder / "b.conllu")
-    index.add_space("novels", where="genre=fiction")
-    index.add_space("papers", where="genre=science")
-    return folder / "index.duckdb"
+    return build_index(tmp_path_factory.mktemp("meaning"))
 
 
 def look_up(page, word):
@@ -224,7 +160,7 @@ def test_a_long_list_says_how_long_it_is_and_grows_in_place(page, url):
     page.set_viewport_size(PHONE)
     page.goto(f"{url}sketch?word=draw&relation=objects")
     expect(page.locator(".shown")).to_have_text("The first 100 of 132.")
-    expect(page.locator("tr", has_text="carriage").locator(".count")).to_have_text(["36"])  # and not its 8 documents
+    expect(page.locator("tr", has_text="carriage").locator(".count")).to_have_text(["36", "8"])  # hits, documents
     page.get_by_role("link", name="More rows").click()
     expect(page.locator("#row-101")).to_be_in_viewport()
 
@@ -330,7 +266,7 @@ def test_a_trend_leads_to_the_sentences_of_a_period(page, url):
     page.goto(f"{url}trends")
     page.get_by_label("Only the word").fill("horse")
     page.get_by_role("button", name="Show").click()
-    page.locator(".periods tr", has_text="1903").locator(".count").click()
+    page.locator(".periods tr", has_text="1903").locator(".count").first.click()
     expect(page.locator("#range")).to_contain_text("1–6 of 6")
 
 
@@ -425,3 +361,20 @@ def test_a_large_cell_has_a_total_and_a_common_word_no_chance_contexts(page, ser
         page.goto(f"{address}vector?word=apple")
         expect(page.locator('a[href*="context=eat"]').first).to_be_visible()
         expect(page.locator('a[href*="context=juggle"]')).to_have_count(0)
+
+
+def test_a_number_of_documents_opens_one_line_for_each(page, url):
+    page.goto(f"{url}sketch?word=draw&relation=objects")
+    page.locator("tr", has_text="carriage").get_by_role("link", name="8", exact=True).click()
+    expect(page.locator(".concordance cite")).to_have_text([f"fiction{year}" for year in range(1901, 1909)])
+    page.get_by_role("link", name="all hits").click()
+    expect(page.locator("#range")).to_contain_text("1–36 of 36")
+
+
+def test_a_download_shows_work_until_it_starts(page, url):
+    page.goto(f"{url}examples?word=carriage")
+    page.evaluate("addEventListener('click', () => (window.wasShown = !document.getElementById('working').hidden))")
+    with page.expect_download():
+        page.locator(".csv").click()
+    assert page.evaluate("window.wasShown")
+    expect(page.locator("#working")).to_be_hidden()

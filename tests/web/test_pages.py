@@ -72,7 +72,9 @@ def client(index):
 )
 def test_a_count_opens_so_many_sentences(client, url):
     counts = [link for link in links(client.get(url), "^/(examples|search)") if link[1][:1].isdigit()]
-    for target, count in [*counts[:2], counts[len(counts) // 2], *counts[-2:]]:
+    # The first link of each kind, and a few others.
+    kinds = {frozenset(re.findall(r"(\w+)=", target)): (target, count) for target, count in counts[::-1]}
+    for target, count in {*kinds.values(), counts[len(counts) // 2], counts[-1]}:
         assert re.search(rf"1–\d+ of {count}\s", client.get(target).text), target
 
 
