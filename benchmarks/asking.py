@@ -90,7 +90,7 @@ def bulk(bench):
     from dvindex.vectors.svd import left_singular_vectors
 
     matrix, peer, found = matrix.astype(np.float32), TruncatedSVD(300, random_state=0), []
-    ours = timed(lambda: found.extend(left_singular_vectors(matrix, 300, index.database.threads)))
+    ours = timed(lambda: found.extend(left_singular_vectors(matrix, 300, index.database.threads, 4)))
     report("`--svd 300`, the factorisation", ours, timed(peer.fit_transform, matrix), "`TruncatedSVD`", speed_up=True)
     captured = np.square(matrix.T @ np.linalg.qr(found[0])[0], dtype=np.float64).sum()
     whole = np.square(matrix.data, dtype=np.float64).sum() / 100

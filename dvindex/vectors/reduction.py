@@ -16,6 +16,8 @@ from dvindex.vectors.rows import Reduction, WeightedMatrix
 from dvindex.vectors.svd import left_singular_vectors
 
 _MAX_CELLS = 500_000_000
+_ITERATIONS = 4
+_ITERATIONS_FOR_BLOCKS = 2  # on the development sets, more change nothing but the time
 type Ranges = Sequence[tuple[int, int]]
 
 
@@ -63,9 +65,8 @@ def reduced(matrix: WeightedMatrix, weighting: Weighting, threads: int) -> Reduc
     vectors, singulars, factors = [], [], []
     for block in blocks:
         weighted = scipy.sparse.diags_array(row_weights * block.rows, dtype=np.float32)
-        dense, singular = _factorised(
-            scipy.sparse.csr_array(weighted @ whole[:, slice(*block.columns)]), block, threads
-        )
+        cells = scipy.sparse.csr_array(weighted @ whole[:, slice(*block.columns)])
+        dense, singular = _factorised(cells, block, threads, _ITERATIONS_FOR_BLOCKS if len(blocks) > 1 else _ITERATIONS)
         factor = 1 / row_weights
         if len(blocks) > 1:
             lengths = np.linalg.norm(dense, axis=1)
@@ -86,11 +87,11 @@ def _row_weights(matrix: WeightedMatrix, weighting: Weighting) -> Array:
     return weights / (weights.mean() if len(weights) else 1)
 
 
-def _factorised(sparse: scipy.sparse.csr_array, block: _Block, threads: int) -> tuple[Array, Array]:
+def _factorised(sparse: scipy.sparse.csr_array, block: _Block, threads: int, iterations: int) -> tuple[Array, Array]:
     """The rows' coordinates and the singular values, less the skipped dimensions."""
     sparse.eliminate_zeros()
     filled = np.flatnonzero(np.diff(sparse.indptr))
-    left, singular = left_singular_vectors(sparse[filled], block.rank, threads)
+    left, singular = left_singular_vectors(sparse[filled], block.rank, threads, iterations)
     if block.skip < len(singular):
         left, singular = left[:, block.skip :], singular[block.skip :]
     dense = np.zeros((sparse.shape[0], len(singular)), np.float32)

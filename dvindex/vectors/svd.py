@@ -7,12 +7,13 @@ import scipy.sparse
 from dvindex.core.arrays import Array, slices
 from dvindex.core.parallel import in_parallel
 
-_ITERATIONS = 4
 _PANEL = 64  # columns multiplied at a time: the dense panel then stays in cache, and is all that is ever held
 _EXACT_ROWS = 1_500
 
 
-def left_singular_vectors(matrix: scipy.sparse.csr_array, rank: int, threads: int) -> tuple[Array, Array]:
+def left_singular_vectors(
+    matrix: scipy.sparse.csr_array, rank: int, threads: int, iterations: int
+) -> tuple[Array, Array]:
     rows = matrix.shape[0]
     if not matrix.nnz:
         return np.zeros((rows, 0), np.float32), np.zeros(0)
@@ -23,7 +24,7 @@ def left_singular_vectors(matrix: scipy.sparse.csr_array, rank: int, threads: in
     else:
         gram = _Gram(matrix, threads)
         basis = np.random.default_rng(0).standard_normal((rows, width), np.float32)
-        for _ in range(_ITERATIONS):
+        for _ in range(iterations):
             basis = _orthonormal(gram.times(basis))
         # The last product both gives the small eigenproblem and refines its vectors once more.
         image = gram.times(basis)

@@ -222,7 +222,7 @@ def test_one_word_in_two_subcorpora(page, url):
     page.get_by_role("link", name="In two subcorpora").click()
     page.get_by_label("Against").fill("genre=science")
     page.get_by_role("button", name="Show").click()
-    page.locator(".of-second", has_text="measure").locator(".count").click()
+    page.locator(".of-second", has_text="measure").locator(".count").first.click()
     expect(page.locator("#range")).to_contain_text("1–9 of 9 in genre=science")
 
 
@@ -233,7 +233,7 @@ def test_from_an_example_to_a_table_to_its_sentences(page, url):
     page.goto(f"{url}search")
     page.get_by_role("link", name="A verb with a subject and an object").click()
     page.get_by_role("link", name="Frequency table").click()
-    page.locator("#result tr", has_text="measure").locator(".count").click()
+    page.locator("#result tr", has_text="measure").locator(".count").first.click()
     expect(page.locator("#range")).to_contain_text("1–18 of 18")
     expect(page.locator(".concordance b").first).to_have_text("measure")
 
