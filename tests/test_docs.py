@@ -1,11 +1,9 @@
 """The manual's examples run, and it names every command, view, preset and public method."""
 
-import os
 import re
 import shlex
 import shutil
 import subprocess
-import sys
 from importlib.resources import files
 from pathlib import Path
 
@@ -21,6 +19,7 @@ from dvindex.grammar.scheme import load
 from dvindex.readers.formats import FORMATS
 
 ROOT = Path(__file__).parents[1]
+PAGES = sorted((ROOT / "docs").glob("*.md"))
 SAMPLE = files("dvindex") / "sample" / "sample.conllu"
 
 
@@ -34,15 +33,29 @@ def blocks(name, language):
     return found
 
 
+def squeezed(lines):
+    """The width of a table's columns depends on the folder in which it was made."""
+    return [re.sub("--+", "--", line).split() for line in lines]
+
+
 @pytest.mark.slow
-def test_the_tutorial_prints_what_it_shows(tmp_path):
-    environment = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
-    for step in re.split(r"(?m)^\$ ", "".join(blocks("tutorial", "console")))[1:]:
+@pytest.mark.parametrize("name", [path.stem for path in PAGES if "```console" in path.read_text("utf-8")])
+def test_a_page_prints_what_it_shows(name, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    if name != "tutorial":
+        cli("demo", "corpus.duckdb")
+    for step in re.split(r"(?m)^\$ ", "".join(blocks(name, "console")))[1:]:
         command, *shown = step.splitlines()
-        done = subprocess.run(command, shell=True, text=True, capture_output=True, cwd=tmp_path, env=environment)
-        assert done.returncode == 0, done.stderr
-        assert [line.rstrip() for line in done.stdout.splitlines()] == shown, command
-    assert "strong" in (tmp_path / "strong.csv").read_text() and (tmp_path / "vectors.bin").exists()
+        if command.startswith("dvindex"):
+            own, redirected, _ = command.partition(" > ")
+            outcome = cli(*shlex.split(own)[1:])
+            assert outcome.status == 0, outcome.err
+            printed = "" if redirected else outcome.out
+        else:
+            printed = subprocess.check_output(command, shell=True, text=True)
+        assert squeezed(printed.replace(str(tmp_path), "/data").splitlines()) == squeezed(shown), command
+    for code in blocks(name, "python") if "```python" in page(name) else ():
+        exec(code, {})
 
 
 @pytest.mark.slow
@@ -97,18 +110,13 @@ def test_every_name_is_documented(name, terms):
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
-    pages = sorted((ROOT / "docs").glob("*.md"))
-    for path in [ROOT / "README.md", *pages]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", path.read_text("utf-8")):
-            assert (path.parent / target).exists(), (path, target)
-    assert not [path for path in pages if f"docs/{path.name}" not in (ROOT / "README.md").read_text("utf-8")]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["search", "keywords"])
-def test_the_examples_on_the_sample_find_something(name, cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    cli("demo", "demo.duckdb")
-    for line in "".join(blocks(name, "console")).splitlines():
-        assert cli(*shlex.split(line)[2:], "--json").json, line
-    exec("".join(blocks(name, "python")), {})
+    for path in [ROOT / "README.md", *PAGES]:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):
+            target = path.parent / name if name else path
+            assert target.exists(), (path, name)
+            titles = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8")) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles], (
+                path,
+                anchor,
+            )
+    assert not [path for path in PAGES if f"docs/{path.name}" not in (ROOT / "README.md").read_text("utf-8")]

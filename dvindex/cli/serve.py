@@ -15,6 +15,7 @@ def serve(
     index: OpenIndex,
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 picks a free one.")] = 8377,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+    all_users: Annotated[bool, Option("--all-users", help="Let in the other users of this computer.")] = False,
 ) -> None:
     """Explore the index in a browser, from this computer only.
 
@@ -30,4 +31,4 @@ def serve(
         if sys.stdout.isatty() and not no_browser:
             webbrowser.open(url)
 
-    run(index, port, announce)
+    run(index, port, announce, all_users)

@@ -108,7 +108,7 @@ def word_grammar(node: Node, in_memory: Node, tag: str, tokens: int) -> list[Gra
 def feature_hits(node: Node, tag: str, feature: str) -> HitsWithin:
     """The tokens that a row of `word_grammar` counts."""
     traits, inflections = _edge_traits(tag, own_labels(node)), _INFLECTIONS.get(tag, [])
-    names = {_plainly(trait[0]): trait[0] for trait in (*inflections, *traits)}
+    names = {_plainly(name): name for name in [trait.name for trait in traits] + [own.name for own in inflections]}
     if (name := names.get(_plainly(feature))) is None:
         raise DvindexError(f"A {tag} has no feature {feature!r}. `dvindex entry` lists a word's own, under Grammar.")
     own = [trait for trait in traits if trait.name == name]

@@ -9,7 +9,7 @@ from dvindex.core.sql import chain, quoted
 from dvindex.store.connections import Connection, one
 from dvindex.store.hits import HitsWithin
 from dvindex.store.keyness import Items, frequent_lemmas
-from dvindex.store.wordings import closed_up
+from dvindex.store.wordings import MID_SENTENCE_FORM, closed_up
 
 LONGEST = 5  # tokens
 _NESTED = 0.75  # a term is a mere part of a longer one that has this share of its occurrences
@@ -103,15 +103,15 @@ def terms(focus: str, both: str, least: int, vague: Sequence[str]) -> Items:
             SELECT
                 lemmas, first, place, form, space_after,
                 -- The words of one token, such as de and le in du, are spelt once.
-                CASE WHEN multiword = '' THEN form
+                CASE WHEN multiword = '' THEN {MID_SENTENCE_FORM}
                     WHEN multiword = lead(multiword) OVER (PARTITION BY lemmas, first ORDER BY place) THEN NULL
                     ELSE multiword END AS piece
             FROM (
                 SELECT lemmas, first, unnest(range(first - 1, last + 1)) AS place
                 FROM terms SEMI JOIN shown USING (lemmas) WHERE {focus}
             )
-            JOIN (SELECT {_PLACE} AS place, type_id, link_id FROM dv_words WHERE {focus}) USING (place)
-            JOIN dv_types USING (type_id) JOIN dv_links USING (link_id)
+            JOIN (SELECT {_PLACE} AS place, position, type_id, link_id FROM dv_words WHERE {focus}) USING (place)
+            JOIN dv_types AS t USING (type_id) JOIN dv_links USING (link_id)
         ), spelt AS (
             SELECT
                 lemmas, bool_or(place < first AND form = '-') AS is_cut,

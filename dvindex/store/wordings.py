@@ -14,6 +14,8 @@ _CANDIDATES = 25  # of those, for its example
 _NEAR = 5  # words that are further apart are worded with a gap
 _AROUND = 2  # the most words that a wording gains on either side
 _SEEN = 3  # words beyond either end, among which a preposition may stand
+# For a word's row and its type `t`: the form, without a capital that it has only for opening the sentence.
+MID_SENTENCE_FORM = "if(position = 1 AND t.lemma = t.word, spelling, form)"
 
 
 class Wording(NamedTuple):
@@ -87,7 +89,7 @@ def wordings(connection: Connection, hits: Sequence[str]) -> dict[int, Wording]:
                 line, draw, position, canonical_pos, t.word,
                 if(canonical = 'case' AND position + canonical_head = phrase, position, NULL) AS preposition,
                 CASE
-                    WHEN multiword = '' THEN if(position = 1 AND t.lemma = t.word, spelling, form)
+                    WHEN multiword = '' THEN {MID_SENTENCE_FORM}
                     WHEN space_after OR multiword IS DISTINCT FROM lead(multiword) OVER run THEN multiword
                     ELSE ''
                 END || if(space_after, ' ', '') AS piece

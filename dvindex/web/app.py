@@ -142,7 +142,7 @@ def _not_found(request: Request, _: Exception) -> Response:
     return _notice(_visit(request), 404, "No such page", "Check the address, or look up a word.")
 
 
-def create_app(index: Index) -> Starlette:
+def create_app(index: Index, all_users: bool = False) -> Starlette:
     database = index.database
     reader = Index(
         index.path,
@@ -160,7 +160,7 @@ def create_app(index: Index) -> Starlette:
             _route("/complete", _completions),
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
         ],
-        middleware=[Middleware(Guard)],
+        middleware=[Middleware(Guard, all_users)],
         exception_handlers={404: _not_found},
     )
     app.state.site = Site(reader)

@@ -1,10 +1,13 @@
-"""Keeping other web sites away from the explorer, which has no passwords."""
+"""Keeping other web sites and other users away from the explorer, which has no passwords."""
 
+import os
 import re
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from dvindex.web.local_users import owners
 
 # Any port will do, so that a tunnel can forward the explorer under another.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
@@ -39,9 +42,16 @@ def _refusal(path: str, headers: Headers) -> str | None:
     return None
 
 
+def _is_another_user(scope: Scope) -> bool:
+    """Root can read the index anyway, and containers forward their ports as root."""
+    client, server = scope.get("client"), scope.get("server")
+    users = owners(client[1], server[1]) if client and server else set()
+    return any(user not in (0, os.getuid()) for user in users)
+
+
 class Guard:
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
+    def __init__(self, app: ASGIApp, all_users: bool) -> None:
+        self.app, self.all_users = app, all_users
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -50,4 +60,6 @@ class Guard:
             await send(message)
 
         refusal = _refusal(scope["path"], Headers(scope=scope)) if scope["type"] == "http" else None
+        if not self.all_users and _is_another_user(scope):
+            refusal = "This explorer is another user's. They can share it with `dvindex serve --all-users`."
         await (PlainTextResponse(refusal, 403) if refusal else self.app)(scope, receive, send_with_headers)

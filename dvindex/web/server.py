@@ -55,10 +55,10 @@ def warm(site: Site) -> None:
                 index.examples(word, cell["basis"], space=space.name)
 
 
-def run(index: Index, port: int, announce: Callable[[str], None]) -> None:
+def run(index: Index, port: int, announce: Callable[[str], None], all_users: bool = False) -> None:
     """Serve until interrupted. `announce` gets the URL once requests can be made."""
     index.spaces()  # so that a wrong path fails here, and not on every page
-    app = create_app(index)
+    app = create_app(index, all_users)
     if os.name == "posix":
         app.state.site.index.database.warm = WarmFile(index.path)
     with listen(port) as listener:

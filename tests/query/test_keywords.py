@@ -162,3 +162,11 @@ def test_numbers_and_the_words_of_one_document_do_not_lead(new_index, write, cli
 def test_refusals(index, cli, arguments, status, message):
     outcome = cli("keywords", index.path, *arguments)
     assert outcome.status == status and message in outcome.err
+
+
+def test_a_term_has_no_capital_for_opening_a_sentence(write, new_index):
+    rain = "Heavy/heavy/ADJ/2/amod rain/NOUN/3/nsubj fell/fall/VERB/0/root"
+    wine = "French/French/ADJ/2/amod wine/NOUN/3/nsubj flowed/flow/VERB/0/root"
+    text = conllu("# newdoc", "# genre = a", rain, wine, "# newdoc", "# genre = b", "Go/go/VERB/0/root")
+    terms = new_index(write("a.conllu", text)).keywords("genre=a", of="terms")
+    assert {row["word"] for row in terms} == {"heavy rain", "French wine"}

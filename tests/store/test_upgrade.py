@@ -62,21 +62,31 @@ def format_of(path):
         return connection.execute("SELECT format_version FROM dv_index").fetchall()[0][0]
 
 
+def answers(index, tmp_path):
+    found = snapshot(index), index.sketch("carry out"), index.examples("izmir"), index.lookup("οδος")
+    return repr(found).replace(str(tmp_path / "corpus"), FOLDER)
+
+
 def test_format_1_opens_whole_and_equals_a_fresh_build(old, tmp_path, monkeypatch):
     monkeypatch.setattr(sentences, "BATCH_WORDS", 70)
     assert format_of(old) == 1
     index, fresh = dvindex.open(old, write=True), build(tmp_path / "fresh.duckdb", tmp_path / "corpus")
 
-    def answers(index):
-        found = snapshot(index), index.sketch("carry out"), index.examples("izmir"), index.lookup("οδος")
-        return repr(found).replace(str(tmp_path / "corpus"), FOLDER)
-
-    assert format_of(old) == schema.latest() and answers(index) == answers(fresh) and is_sound(index)
+    assert (
+        format_of(old) == schema.latest() and answers(index, tmp_path) == answers(fresh, tmp_path) and is_sound(index)
+    )
     index.compact()
     assert rows(index, "FROM mine") == [(7,)] and rows(index, "FROM my_words") == rows(fresh, "FROM my_words")
     index.remove(f"{FOLDER}/random.conllu", f"{FOLDER}/graph.txt")
     fresh.remove(tmp_path / "corpus/random.conllu", tmp_path / "corpus/graph.txt")
-    assert answers(index) == answers(fresh) and is_sound(index)
+    assert answers(index, tmp_path) == answers(fresh, tmp_path) and is_sound(index)
+
+
+def test_format_2_opens_whole_and_equals_a_fresh_build(write, tmp_path):
+    stored = write("old.duckdb", gzip.decompress((FIXTURES / "format-2.duckdb.gz").read_bytes()))
+    assert format_of(stored) == 2
+    index, fresh = dvindex.open(stored), build(tmp_path / "fresh.duckdb", tmp_path / "corpus")
+    assert answers(index, tmp_path) == answers(fresh, tmp_path) and is_sound(index)
 
 
 def test_the_papers_figure_survives_an_upgrade_and_updates(write):

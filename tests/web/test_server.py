@@ -1,6 +1,10 @@
-"""`dvindex serve` keeps what it has read between requests, and must still let writers in and see what they did."""
+"""`dvindex serve` among other programs and other users of its computer."""
 
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 import duckdb
@@ -31,3 +35,17 @@ def test_an_idle_server_locks_nobody_out_and_sees_every_change(new_index, write,
             index.ingest(files[2])
             assert set(seen) <= {2, 6}
         assert hits() == 6
+
+
+@pytest.mark.parametrize(("options", "status"), [((), 403), (("--all-users",), 200)])
+def test_another_user_of_the_computer_is_refused_unless_invited(new_index, write, serving, options, status):
+    if sys.platform != "linux" or os.geteuid():
+        pytest.skip("only root on Linux can act as another user")
+    with serving(new_index(write("a.conllu", conllu(LORRY))).path, *options) as address:
+        code = """
+import encodings.idna, http.client, os, sys
+os.setuid(65534)
+connection = http.client.HTTPConnection(sys.argv[1])
+connection.request("GET", "/word?word=lorry")
+print(connection.getresponse().status)"""
+        assert int(subprocess.check_output([sys.executable, "-c", code, urlsplit(address).netloc])) == status
