@@ -84,7 +84,7 @@ def wordings(connection: Connection, hits: Sequence[str]) -> dict[int, Wording]:
         SELECT line, draw, phrase, position, type_id, link_id FROM dv_words JOIN dv_drawn USING (sentence_id)
         WHERE position BETWEEN first - {_SEEN} AND last + {_SEEN}""")
     steps = {
-        "pieces": """
+        "pieces": f"""
             SELECT
                 line, draw, position, canonical_pos, t.word,
                 if(canonical = 'case' AND position + canonical_head = phrase, position, NULL) AS preposition,

@@ -127,7 +127,7 @@ def test_terms_are_whole_and_in_their_commonest_wording(new_index, write):
 
     index = new_index(documents(write, sentences), language="en")
     found = {row["word"]: row["frequency"] for row in index.keywords(NEWS, of="terms")}
-    whole = ("Cell lines", "polymerase chain reaction", "dose-dependent manner", "taux de chômage", "Hodgkin's disease")
+    whole = ("cell lines", "polymerase chain reaction", "dose-dependent manner", "taux de chômage", "Hodgkin's disease")
     assert found == dict.fromkeys([*whole, "kielen opetus"], 3)
     for wording in found:
         assert index.examples(wording, term=True).total == 3
