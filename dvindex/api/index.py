@@ -417,7 +417,7 @@ class Index:
     ) -> str:
         """The query that a search compiles to."""
         with self._sessions.open() as session:
-            return search_sql(Matches.of(session, pattern, graph, conditions(where), having))
+            return search_sql(Matches.of(session, pattern, graph, conditions(where), having, is_printed=True))
 
     def frequency(
         self,
@@ -451,9 +451,8 @@ class Index:
         """The query for a whole frequency table."""
         keys = table_keys(pattern, by)
         with self._sessions.open() as session:
-            return frequency_sql(
-                Matches.of(session, pattern, graph, conditions(where), having, keys), keys, association
-            )
+            matches = Matches.of(session, pattern, graph, conditions(where), having, keys, is_printed=True)
+            return frequency_sql(matches, keys, association)
 
     def keywords(
         self,

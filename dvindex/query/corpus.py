@@ -9,7 +9,7 @@ from dvindex.core.errors import UnknownWordError
 from dvindex.core.lookup import Entry, Lookup, Readings
 from dvindex.core.text import JOINER, Word, normalise
 from dvindex.query.session import Session
-from dvindex.store.subcorpus import subcorpus_filter
+from dvindex.store.subcorpus import decided_filter
 from dvindex.store.tokens import tokens_of
 from dvindex.store.vocabulary import Vocabulary, corpus_tokens, subcorpus_sums
 
@@ -28,7 +28,7 @@ def _entries(rows: Iterable[tuple[str, str, int]]) -> list[Entry]:
 
 def scope_of(session: Session, where: tuple[str, ...]) -> str:
     """The SQL condition that selects a subcorpus."""
-    return session.memory.get(("scope", where), partial(subcorpus_filter, session.connection, where))
+    return session.memory.get(("scope", where), partial(decided_filter, session.connection, where))
 
 
 @dataclass

@@ -15,7 +15,7 @@ from dvindex.query.sketch import node_of, wanted_headings
 from dvindex.store.collocations import line_hits, word_hits
 from dvindex.store.connections import Connection, registered
 from dvindex.store.hits import Hit, HitsWithin, token_hits
-from dvindex.store.subcorpus import subcorpus_filter
+from dvindex.store.subcorpus import decided_filter
 from dvindex.store.vocabulary import Vocabulary
 lazy from dvindex.query.cells import paths_from
 lazy from dvindex.query.keywords import hits_of_term
@@ -71,9 +71,7 @@ def space_examples(
         stored.definition.parts[part],
         Vocabulary.of_counting(connection, stored.parts[part].counts_id),
     )
-    targets = Corpus(
-        vocabulary, subcorpus_filter(connection, where, counting.where), counting.keep_case, has_edges=False
-    )
+    targets = Corpus(vocabulary, decided_filter(connection, where, counting.where), counting.keep_case, has_edges=False)
     if basis is not None and not pos and targets.has(typed):
         # The commonest reading of a word such as *be* may have no row.
         readings = [entry.word for entry in targets.readings(typed).candidates]

@@ -101,7 +101,7 @@ def keywords(
         ]
         if len(kept) >= n or len(found) < shortlist:
             break
-        shortlist *= 10
+        shortlist *= max(10, 4 * n // (len(kept) + 1))
     if selection.min_documents is None and min_documents > 1:
         notes.info(
             f"Left out: what is in fewer than {min_documents} of the {documents:,} documents"

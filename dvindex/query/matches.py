@@ -16,7 +16,7 @@ from dvindex.query.doubts import Doubts
 from dvindex.query.session import Session
 from dvindex.store.connections import one
 from dvindex.store.searched import searched_tables
-from dvindex.store.subcorpus import metadata_values
+from dvindex.store.subcorpus import metadata_values, subcorpus_filter
 from dvindex.store.vocabulary import corpus_tokens
 
 GRAPHS = ("parsed", "canonical")
@@ -50,13 +50,14 @@ class Matches:
         where: tuple[str, ...] = (),
         having: Mapping[str, object] | None = None,
         by: Sequence[str] = (),
+        is_printed: bool = False,
     ) -> Matches:
         """Without a pattern each word is a hit. The word list, like sketches, has the canonical graph's words."""
         is_word_list = pattern is None and "word" in (*by, *(having or ()))
         graph = graph or ("canonical" if is_word_list else "parsed")
         check_choice("graph", graph, GRAPHS)
         described = EVERY_WORD if pattern is None else read_pattern(pattern)
-        scope = scope_of(session, where)
+        scope = subcorpus_filter(session.connection, where) if is_printed else scope_of(session, where)
         having = {title: value for title, value in (having or {}).items() if title not in COUNTS}
         matches = cls(session, described, graph == "canonical", scope, having)
         matches.doubts.check_expressions()

@@ -142,10 +142,11 @@ def trends(session: Session, key: str, where: tuple[str, ...], choice: Choice) -
     values = timeline.values()
     period_of = _periods(key, values, choice.period)
     periods = {period: place for place, period in enumerate(sorted(set(period_of.values())))}
-    places, sizes = {text: periods[period] for text, period in period_of.items()}, Counter[int]()
-    for value in values:
-        if value.text in places:
-            sizes[places[value.text]] += value.tokens
+    places = [periods[period_of[value.text]] if value.text in period_of else None for value in values]
+    sizes = Counter[int]()
+    for value, place in zip(values, places, strict=True):
+        if place is not None:
+            sizes[place] += value.tokens
     tokens, times = np.array([sizes[place] for place in periods.values()]), np.array([at.time for at in periods])
 
     # A word that is too rare to show in the small periods would seem to rise towards the large ones.
@@ -153,9 +154,9 @@ def trends(session: Session, key: str, where: tuple[str, ...], choice: Choice) -
     least = visible if choice.min_frequency is None else choice.min_frequency
     asked = _asked(session, where, choice)
     cells = timeline.counts(places, choice.tags, 1 if asked else least, asked)
-    items, rows = np.unique(cells["item"], return_inverse=True)
+    items, rows = np.unique(cells["item"].to_numpy(), return_inverse=True)
     counts = np.zeros((len(items), len(periods)), np.int64)
-    counts[rows, cells["period"]] = cells["frequency"]
+    counts[rows, cells["period"].to_numpy()] = cells["frequency"].to_numpy()
     if not asked:
         if choice.min_frequency is None:
             notes.info(f"Words seen under {least:,} times are too rare for these periods: see {parameter('period')}.")

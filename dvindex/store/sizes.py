@@ -3,7 +3,7 @@
 from typing import TypedDict
 
 from dvindex.store.connections import Connection, records
-from dvindex.store.subcorpus import metadata_values, subcorpus_filter
+from dvindex.store.subcorpus import decided_filter, metadata_values
 
 
 class Size(TypedDict):
@@ -15,7 +15,7 @@ class Size(TypedDict):
 
 def subcorpus_sizes(connection: Connection, where: tuple[str, ...], key: str | None) -> list[Size]:
     """The largest first. Sentences that lack the key have no row."""
-    sentences = f"(FROM dv_sentences WHERE {subcorpus_filter(connection, where)})"
+    sentences = f"(FROM dv_sentences WHERE {decided_filter(connection, where)})"
     counts = "count(DISTINCT document_id) AS documents, count(*) AS sentences, coalesce(sum(tokens), 0) AS tokens"
     if key is None:
         return records(connection, f"SELECT NULL AS value, {counts} FROM {sentences}")

@@ -5,8 +5,8 @@ the whole text, `key==a,b` matches the whole text alone, and `settled` decides o
 """
 
 import re
-from collections.abc import Collection, Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 lazy import numpy as np
@@ -116,22 +116,21 @@ def settled(connection: Connection, where: Collection[str]) -> tuple[str, ...]:
 
 
 def subcorpus_filter(connection: Connection, where: Collection[str], stored: Collection[str] = ()) -> str:
-    """An SQL condition over `document_id` and `sentence_id`.
+    """An SQL condition over `document_id` and `sentence_id`, which people can read and any client can run.
 
     `where` is settled, and refused if it selects nothing. `stored` are a space's conditions, which hold as they stand.
     """
-    sentence_keys = _sentence_keys(connection) if where or stored else set()
-    test = _filter([*_settled(connection, where, sentence_keys), *stored], sentence_keys)
-    if where and not connection.execute(f"SELECT 1 FROM dv_sentences WHERE {test} LIMIT 1").fetchall():
-        rows = [_described(connection, _Condition.parse(text).key) for text in where]
-        values = "; ".join(f"{row['key']} has {row['values']:,} values: {some(row['examples'])}" for row in rows)
-        raise DvindexError(f"No sentence matches {' and '.join([*stored, *where])}. {values}.")
-    return test
+    return _checked(connection, where, stored, lambda id, query: query)
+
+
+def decided_filter(connection: Connection, where: Collection[str], stored: Collection[str] = ()) -> str:
+    """As `subcorpus_filter`, but it lists the ids that match now, so a query that uses it reads no metadata."""
+    return _checked(connection, where, stored, partial(_listed, connection))
 
 
 def select_subcorpus(connection: Connection, where: tuple[str, ...]) -> tuple[Array, Array]:
     """As `select_sentences`, for typed conditions, which are checked as in `subcorpus_filter`."""
-    return _selected(connection, subcorpus_filter(connection, where))
+    return _selected(connection, decided_filter(connection, where))
 
 
 def select_sentences(
@@ -142,7 +141,7 @@ def select_sentences(
     if ranges is not None:
         wanted = np.concatenate([np.zeros(0, np.int64), *(np.arange(ids.start, ids.stop) for ids in ranges)])
         within = f"sentence_id BETWEEN {wanted.min()} AND {wanted.max()}" if len(wanted) else "false"
-    test = _filter(where, _sentence_keys(connection, within) if where else set(), within)
+    test = _filter(_selections(where, _sentence_keys(connection, within) if where else set(), within))
     ids, tokens = _selected(connection, f"{test} AND {within}")
     kept = slice(None) if ranges is None else np.isin(ids, wanted)
     return ids[kept], tokens[kept]
@@ -178,17 +177,47 @@ def _sentence_keys(connection: Connection, within: str = "true") -> set[str]:
     return {key for (key,) in connection.execute(f"SELECT lower(key) FROM ({keys})").fetchall()}
 
 
-def _filter(where: Iterable[str], sentence_keys: set[str], within: str = "true") -> str:
-    tests = []
+def _checked(
+    connection: Connection, where: Collection[str], stored: Collection[str], written: Callable[[str, str], str]
+) -> str:
+    sentence_keys = _sentence_keys(connection) if where or stored else set()
+    selections = _selections([*_settled(connection, where, sentence_keys), *stored], sentence_keys)
+    test = _filter({id: written(id, query) for id, query in selections.items()})
+    if where and not connection.execute(f"SELECT 1 FROM dv_sentences WHERE {test} LIMIT 1").fetchall():
+        rows = [_described(connection, _Condition.parse(text).key) for text in where]
+        values = "; ".join(f"{row['key']} has {row['values']:,} values: {some(row['examples'])}" for row in rows)
+        raise DvindexError(f"No sentence matches {' and '.join([*stored, *where])}. {values}.")
+    return test
+
+
+def _selections(where: Iterable[str], sentence_keys: set[str], within: str = "true") -> dict[str, str]:
+    """A query for the `document_id` and one for the `sentence_id` that the conditions allow, if they test any."""
+    tests: dict[bool, list[str]] = {}
     for condition in map(_Condition.parse, where):
         on_sentences = condition.key in sentence_keys
-        test = condition.test(condition.lookup(on_sentences))
-        tests.append(
-            f"sentence_id IN (SELECT sentence_id FROM {_SENTENCES} WHERE {within} AND {test})"
-            if on_sentences
-            else f"document_id IN (SELECT document_id FROM {_DOCUMENTS} WHERE {test})"
-        )
-    return " AND ".join(tests) or "true"
+        tests.setdefault(on_sentences, []).append(condition.test(condition.lookup(on_sentences)))
+    selections = {}
+    if False in tests:
+        selections["document_id"] = f"SELECT document_id FROM {_DOCUMENTS} WHERE {' AND '.join(tests[False])}"
+    if True in tests:
+        selections["sentence_id"] = f"SELECT sentence_id FROM {_SENTENCES} WHERE {' AND '.join([within, *tests[True]])}"
+    return selections
+
+
+def _filter(selections: dict[str, str]) -> str:
+    return " AND ".join(f"{id} IN ({query})" for id, query in selections.items()) or "true"
+
+
+def _listed(connection: Connection, id: str, query: str) -> str:
+    """A query for the same ids, written as a bit each, because DuckDB parses a long list of numbers slowly."""
+    first, last = connection.execute(f"SELECT min({id}), max({id}) FROM dv_sentences").fetchall()[0]
+    if first is None:
+        return query
+    end = first + 8 * ((last - first) // 8 + 1)  # whole bytes
+    within = f"({query}) WHERE {id} BETWEEN {first} AND {last}"
+    bits = one(connection, f"SELECT hex(bitstring_agg({id}, {first}, {end - 1})::BLOB) FROM {within}")
+    test = f"get_bit(unhex('{bits}')::BIT, (range - {first})::INTEGER) = 1" if bits else "false"
+    return f"SELECT range FROM range({first}, {end}) WHERE {test}"
 
 
 def _settled(connection: Connection, where: Iterable[str], sentence_keys: set[str]) -> tuple[str, ...]:
@@ -201,22 +230,17 @@ def _settle(connection: Connection, condition: _Condition, on_sentences: bool) -
     key, operator, value = condition
     if operator[0] in "<>":
         return condition
-    known = f"""
-        WITH known AS (
-            SELECT DISTINCT {condition.lookup(on_sentences)} AS value
-            FROM {_SENTENCES if on_sentences else _DOCUMENTS}
-        )"""
+    values = f"SELECT {condition.lookup(on_sentences)} AS value FROM {_SENTENCES if on_sentences else _DOCUMENTS}"
+    known = f"WITH known AS (SELECT DISTINCT value FROM ({values}))"
     exists = " OR ".join(
         f"{way.format('typed')} IN (SELECT {way.format('value')} FROM known)" for way in condition.comparisons
     )
     query = f"{known} SELECT typed FROM (SELECT unnest($typed) AS typed) WHERE {exists}"
     found = {typed for (typed,) in connection.execute(query, {"typed": [value, *condition.listed]}).fetchall()}
-    if not condition.is_name and (
-        dates := [item for item in [value, *condition.listed] if _typed_date(item) and item not in found]
-    ):
-        query = f"{known} SELECT DISTINCT {date_parts('value')} AS date FROM known WHERE date IS NOT NULL"
-        spans = {tuple(date[:parts]) for (date,) in connection.execute(query).fetchall() for parts in (1, 2, 3)}
-        found |= {item for item in dates if tuple(_typed_date(item) or ()) in spans}
+    for item in {value, *condition.listed} - found:
+        if not condition.is_name and _typed_date(item):
+            has_date = f"SELECT 1 FROM ({values}) WHERE {condition.equals([item], 'value')} LIMIT 1"
+            found |= {item} if one(connection, has_date) else set()
     if value in found:
         return condition._replace(operator="==" if operator[0] == "=" else "!==")
     if unknown := [item for item in condition.listed if item and item not in found]:

@@ -4,7 +4,7 @@ import pytest
 from corpora import LORRY, cells, conllu, random_corpus, rows
 
 from dvindex import DvindexError
-from dvindex.store.subcorpus import select_sentences, subcorpus_filter
+from dvindex.store.subcorpus import decided_filter, select_sentences, subcorpus_filter
 
 pytestmark = pytest.mark.slow
 
@@ -93,6 +93,28 @@ def test_a_filter_tests_sentences_only_for_their_own_keys(court):
         test = subcorpus_filter(connection, ["speaker!=Judge"], stored=["genre=court,gone"])
         query = f"SELECT ordinal FROM sentences WHERE {test} ORDER BY ALL"
         assert connection.execute(query).fetchall() == [(2,), (3,)]
+
+
+@pytest.mark.parametrize("documents", [1, 7, 8, 9, 17])
+def test_listed_ids_are_those_that_the_conditions_select_after_a_removal(write, new_index, documents):
+    def text(name):
+        own = [(f"# newdoc id = {name}{n}", f"# rank = {n}", "# speaker = A", said(name)) for n in range(documents)]
+        return conllu(*(line for lines in own for line in (*lines, "# speaker = B", said(name))))
+
+    files = [write(f"{name}.conllu", text(name)) for name in "abc"]
+    index = new_index(*files)
+    index.remove(files[0])
+    with index.database.reading() as connection:
+        for where, size in [
+            (["rank=0"], 4),
+            ([f"rank>={documents - 1}", "speaker=B"], 2),
+            (["rank<99"], 4 * documents),
+        ]:
+            listed, tested = (
+                connection.execute(f"SELECT sentence_id FROM sentences WHERE {way(connection, where)}").fetchall()
+                for way in (decided_filter, subcorpus_filter)
+            )
+            assert sorted(listed) == sorted(tested) and len(listed) == size
 
 
 def test_a_subcorpus_equals_an_index_of_it_alone_and_follows_new_metadata(write, new_index):
