@@ -43,6 +43,11 @@ _SPELLINGS = (
     (rf"{_YEAR}(?:年|[-\s]?q[1-4]|-w\d\d|-xx-xx)", r"\1"),
     (r"(\d\d\d\d)-\d\d\b.*", r"\1"),
 )
+PERIODS = {
+    "decade": "(date[1] // 10 * 10)::VARCHAR",
+    "year": "date[1]::VARCHAR",
+    "month": "printf('%d-%02d', date[1], date[2])",
+}
 
 
 def date_parts(text: str) -> str:
@@ -56,3 +61,8 @@ def date_parts(text: str) -> str:
     month = f"list_position({quoted(list(_NUMBER_OF_MONTH))}, part)"
     number = f"coalesce(TRY_CAST(part AS INTEGER), {quoted(list(_NUMBER_OF_MONTH.values()))}[{month}])"
     return f"list_transform({parts}, lambda part: {number})"
+
+
+def period_name(text: str, unit: str) -> str:
+    """SQL for the name of the date's period, such as 1990, 1994 or 1994-03. It is NULL if the text does not tell."""
+    return f"list_transform([{date_parts(text)}], lambda date: {PERIODS[unit]})[1]"

@@ -14,6 +14,7 @@ from dvindex.core.text import JOINER, UNIVERSAL_TAGS, Word, loosen, normalise, p
 
 _NAME_ADVANTAGE = 20  # a common word wins unless the name is so much more frequent that it is the name, mistagged
 _FORM_ADVANTAGE = 10  # a lemma gives way to another that is spelt like it so many times as often as it occurs
+_PARTICLE_ADVANTAGE = 5  # the phrasal verb *take on* wins, unless it is as rare as misparses of *depend on* are
 _LEAST_SHARE = 0.05  # of a word's commonest reading, for another to be taken for the sake of a second word
 _AS_FORM = "as a form of"
 
@@ -34,6 +35,8 @@ class Entry:
 
     @property
     def weight(self) -> float:
+        if JOINER in self.word:
+            return self.tokens / _PARTICLE_ADVANTAGE + 1  # one token with a particle proves nothing
         return self.tokens / (_NAME_ADVANTAGE if self.word.pos == "PROPN" else 1)
 
 
@@ -97,7 +100,7 @@ class Lookup(ABC):
         found = []
         for verb in dict.fromkeys([first, *(lemma.partition(" ")[0].removeprefix(rest) for lemma in lemmas)]):
             joined = [*self.exactly(f"{verb} {rest}", "VERB"), *self.exactly(rest + verb, "VERB")]
-            # That reading includes the tokens with the particle. It leads only if it adds more than a few strays.
+            # That reading includes the tokens with the particle. It is offered only if it adds more than a few strays.
             strays = sum(entry.tokens for entry in joined) / 0.9 if JOINER not in word else 0
             found += [*joined, *(entry for entry in self.with_preposition(verb, rest) if entry.tokens > strays)]
         return found
@@ -127,6 +130,7 @@ class Lookup(ABC):
         unusable: list[Entry] = []
         for entries, how in self._guesses(word, typed.strip()):
             if usable := _ranked(entries):
+                usable.sort(key=lambda entry: JOINER in word and JOINER not in entry.word)
                 return Readings(usable, how) if how or parsed.pos else self._beside(word, usable)
             unusable = unusable or entries
             # A word that is there must not be taken for another that only looks like it.
@@ -143,7 +147,7 @@ class Lookup(ABC):
         spelt_so, phrases, own = self._as_form(word), self._as_phrase(word), lemmas[0].tokens
         likelier = _ranked(
             [entry for entry, times in spelt_so.items() if round(times) >= _FORM_ADVANTAGE * own]
-            + [entry for entry in phrases if entry.tokens > own]
+            + [entry for entry in phrases if entry.weight > own]
         )
         others = [*spelt_so, *phrases, *([] if word.isascii() else self._alike(word))]
         return Readings([*likelier, *lemmas], _AS_FORM if likelier else None, _ranked(others))

@@ -132,7 +132,7 @@ class _Ingest:
         self._commit()
         for old, path in moves.items():
             self._amend(path, {"unchanged": "moved", "updated": "moved"}, f"was {old}")
-        request.metadata.warn_of_unused_rows()
+        request.metadata.warn_of_unmatched()
         request.warn_of_vanished(
             ledger, anywhere=any(row["status"] in ("added", "moved") for row in self.rows.values())
         )

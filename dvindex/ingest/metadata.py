@@ -6,6 +6,7 @@ A source keeps it as JSON by document name. A null there hides from one document
 import json
 import os
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
@@ -28,7 +29,8 @@ class Metadata:
         self.pairs = {str(key).lower(): "" if value is None else str(value) for key, value in (pairs or {}).items()}
         self.table = table
         self._rows: dict[str, Values] = {}
-        self._used: set[str] = set()
+        self._unused: dict[str, str] = {}  # rows, as they were typed
+        self._has_row: dict[str, bool] = {}  # by path
         if table is not None:
             self._read(table)
         self._patterns = _Patterns([name for name in self._rows if re.search(r"[*?]", name)])
@@ -48,7 +50,8 @@ class Metadata:
             if not cells[key]:
                 raise InputError(f"the {header[key]!r} cell is empty", line, str(path))
             values = {title.lower(): cells[i] for i, title in enumerate(header) if title and i != key}
-            name = cells[key].replace("\\", "/").removeprefix("./").casefold()
+            name = _folded(cells[key].replace("\\", "/").removeprefix("./"))
+            self._unused[name] = cells[key]
             earlier = self._rows.get(name, {})
             if clash := [title for title, cell in values.items() if cell and earlier.get(title, "") not in ("", cell)]:
                 raise InputError(f"{cells[key]!r} was given another {clash[0]} on an earlier line", line, str(path))
@@ -56,9 +59,10 @@ class Metadata:
 
     def _matching(self, names: list[str]) -> list[Values]:
         """Weakest first: an exact name outranks a pattern, and a later pattern an earlier one."""
-        names = [name.casefold() for name in names]
+        names = list(map(_folded, names))
         rows = self._patterns.matching(names) + [name for name in names if name in self._rows]
-        self._used.update(rows)
+        for row in rows:
+            self._unused.pop(row, None)
         return [self._rows[row] for row in rows]
 
     def _names_of(self, path: str) -> list[str]:
@@ -74,26 +78,40 @@ class Metadata:
 
     def updated(self, stored: str, path: str, documents: Iterable[str]) -> str:
         """A file's stored metadata with ours laid over it."""
-        for_all = _overlaid([self.pairs, *(self._matching(self._names_of(path)) if self._rows else ())])
+        own = self._matching(self._names_of(path)) if self._rows else []
+        by_document = {name: self._matching([name]) for name in documents}
+        self._has_row[path] = bool(self._has_row.get(path) or own or any(by_document.values()))
+        for_all = _overlaid([self.pairs, *own])
         given: Given = {
             name: {key: value for key, value in meta.items() if key not in for_all}
             for name, meta in json.loads(stored).items()
         }
         earlier = given.get(EVERY_DOCUMENT, {})
         given[EVERY_DOCUMENT] = earlier | {key: value for key, value in for_all.items() if value}
-        for name in documents:
-            for key, value in _overlaid(self._matching([name])).items():
+        for name, rows in by_document.items():
+            for key, value in _overlaid(rows).items():
                 if value or key in earlier:
                     given.setdefault(name, {})[key] = value or None
                 else:
                     given.get(name, {}).pop(key, None)
         return _stored(given)
 
-    def warn_of_unused_rows(self) -> None:
-        if unused := [name for name in self._rows if name not in self._used]:
+    def warn_of_unmatched(self) -> None:
+        if unused := list(self._unused.values()):
             notes.warning(
-                f"{self.table}: {len(unused):,} rows match no file or document of this ingest: {some(unused, 10)}."
+                f"{self.table}: no file or document of this ingest matches {len(unused):,} of the rows: "
+                f"{some(unused, 10)}."
             )
+        if self._rows and (paths := [path for path, has_row in self._has_row.items() if not has_row]):
+            notes.warning(
+                f"{self.table} has no row for {len(paths):,} of the files, so their metadata stays as it was: "
+                f"{some(list(map(os.path.basename, paths)), 10)}."
+            )
+
+
+def _folded(name: str) -> str:
+    """macOS spells the accents in a file's name apart from their letters."""
+    return unicodedata.normalize("NFC", name.casefold())
 
 
 def given_to(given: Given, document: str | None) -> dict[str, str]:

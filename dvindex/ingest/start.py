@@ -85,7 +85,9 @@ def ingest(database: Database, request: Request, preset: str | None) -> list[Fil
     if len(passed) == len(rows) and not request.prune:
         raise _nothing_found(passed)
     if passed:
-        notes.info(f"Passed over, as not corpora: {some([os.path.basename(path) for path in passed], 20)}.")
+        names = [os.path.basename(path) for path in passed]
+        has_text = not request.options.parser and any(name.lower().endswith(".txt") for name in names)
+        notes.info(f"Passed over, as not corpora: {some(names, 20)}.{f' {RAW_TEXT_ADVICE}.' * has_text}")
     if errors:
         raise IngestError(errors, rows)
     return rows

@@ -32,7 +32,7 @@ def condition(test: Test, value_of: Callable[[str], str], whole: Callable[[Test]
         return answer
     match test:
         case Equals():
-            return _among(value_of(test.attribute), [test.value])
+            return _among(value_of(test.attribute), _spellings(test))
         case Matches():
             return f"regexp_full_match({value_of(test.attribute)}, {quoted(test.value)})"
         case Not():
@@ -44,15 +44,21 @@ def condition(test: Test, value_of: Callable[[str], str], whole: Callable[[Test]
             others = []
             for part in test.parts:
                 if isinstance(part, Equals) and not whole(part):
-                    listed.setdefault(part.attribute, []).append(part.value)
+                    listed.setdefault(part.attribute, []).extend(_spellings(part))
                 else:
                     others.append(condition(part, value_of, whole))
             choices = [_among(value_of(attribute), values) for attribute, values in listed.items()] + others
             return choices[0] if len(choices) == 1 and listed else f"({' OR '.join(choices)})"
 
 
+def _spellings(test: Equals) -> list[str]:
+    """An accent may be typed in one way and stored in the other. So may an apostrophe, where case is ignored too."""
+    texts = [test.value]
+    if test.attribute.endswith("_lc"):
+        texts += [test.value.replace("'", "’"), test.value.replace("’", "'")]
+    return [spelt for text in texts for spelt in (text, normalize("NFC", text), normalize("NFD", text))]
+
+
 def _among(value: str, texts: list[str]) -> str:
-    """An accent may be typed in one way and stored in the other."""
-    spellings = (spelt for text in texts for spelt in (text, normalize("NFC", text), normalize("NFD", text)))
-    first, *others = map(quoted, dict.fromkeys(spellings))
+    first, *others = map(quoted, dict.fromkeys(texts))
     return f"{value} IN ({', '.join([first, *others])})" if others else f"{value} = {first}"

@@ -140,6 +140,7 @@ class Pattern:
     variants: tuple[Block, ...]
     names: tuple[str, ...]  # the words that the user named
     is_sequence: bool = False
+    divisible: tuple[str, ...] = ()  # a phrase's words that may also match as several tokens
 
     @property
     def edge_names(self) -> list[str]:

@@ -3,15 +3,14 @@
 import re
 
 from dvindex.core.errors import PatternSyntaxError, UsageError
-from dvindex.core.text import normalise
-from dvindex.patterns.description import ANYTHING, MOST_CHARACTERS, Equals, Mistake, Pattern, any_of
+from dvindex.patterns.description import ANYTHING, MOST_CHARACTERS, Mistake, Pattern
+from dvindex.patterns.phrases import read_phrase
 from dvindex.patterns.runs import Run, sequence_of
 lazy from dvindex.patterns.sequences import read_sequence
 lazy from dvindex.patterns.trees import read_tree
 
 _TREE = re.compile(r"(\s|%.*\n)*+(\w*\s*\{|pattern\s+\w+\s*[-\[])")
 _SEQUENCE = re.compile(r'\s*(\w+\s*:\s*)?[\["(]')
-_NO_PHRASE = re.compile(r'\w\s*\[.*=|->|="')
 
 EVERY_WORD = sequence_of("", [[Run(ANYTHING)]])
 
@@ -26,18 +25,6 @@ def read_pattern(text: str) -> Pattern:
             raise Mistake("This is not a character.", odd.start())
         if _TREE.match(text):
             return read_tree(text)
-        return read_sequence(text) if _SEQUENCE.match(text) else _read_phrase(text)
+        return read_sequence(text) if _SEQUENCE.match(text) else read_phrase(text)
     except Mistake as mistake:
         raise PatternSyntaxError(mistake.cause, text, mistake.place) from None
-
-
-def _read_phrase(text: str) -> Pattern:
-    if not text.strip():
-        raise Mistake('Expected a phrase, a sequence such as [lemma="go"] or a tree such as pattern { X -> Y }.')
-    if found := _NO_PHRASE.search(text):
-        raise Mistake("This is no phrase. A tree begins with `pattern {`, and a sequence with `[`.", found.start())
-    runs = [
-        Run(any_of(*(Equals(attribute, normalise(word[0]), word.start()) for attribute in ("form_lc", "lemma_lc"))))
-        for word in re.finditer(r"\S+", text)
-    ]
-    return sequence_of(text, [runs])

@@ -133,7 +133,7 @@ class Doubts:
         """Forms and lemmas. To find none is a fair answer, so they are looked for only to explain it."""
         by_place: dict[tuple[int, str], list[Leaf]] = {}
         for leaf in self._word_leaves():
-            if leaf.attribute in _OPEN_CLASSES:
+            if leaf.attribute in _OPEN_CLASSES and leaf.value not in self.pattern.divisible:
                 by_place.setdefault((leaf.place, leaf.value), []).append(leaf)
         for readings in list(by_place.values())[:20]:
             if not any(self._similar_words(leaf, condition(leaf, word_value)) for leaf in readings):

@@ -155,7 +155,7 @@ def _best_lines(node: Node, word: Word, tokens: int, n: int) -> list[SketchRow]:
         row
         for heading, own in groupby(rows, lambda row: row["relation"])
         if heading in main
-        for row in sorted(own, key=_merit, reverse=True)[:n]
+        for row in sorted(own, key=lambda row: (row["frequency"] > 1, _merit(row)), reverse=True)[:n]
     ]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
+from dvindex.core.dates import PERIODS, period_name
 from dvindex.core.errors import DvindexError, PatternError, UsageError, check_choice, notes, some
 from dvindex.core.sql import chain, quoted
 from dvindex.patterns.conditions_sql import word_value
@@ -96,7 +97,7 @@ class Matches:
                 raise DvindexError(cause)
             return Key(title, Field(name, attribute))
         try:
-            return Key(title, metadata=metadata_of(self.session, title.removeprefix("meta.")))
+            return Key(title, metadata=_by_period_or_whole(self.session, title.removeprefix("meta.")))
         except DvindexError as error:
             named = some([f"{name}.lemma" for name in pattern.names] or ["match", "lemma"])
             raise DvindexError(f"{error.message} Keys for the pattern's words look like: {named}.") from None
@@ -183,3 +184,15 @@ class Matches:
 
 def metadata_of(session: Session, key: str) -> Metadata:
     return Metadata(*session.memory.get(("metadata", key), partial(metadata_values, session.connection, key)))
+
+
+def _by_period_or_whole(session: Session, title: str) -> Metadata:
+    """`date.year` is the year of the key `date`, unless the files have a key of that very name."""
+    try:
+        return metadata_of(session, title)
+    except DvindexError:
+        key, _, unit = title.rpartition(".")
+        if not key or unit not in PERIODS:
+            raise
+    dates = metadata_of(session, key)
+    return Metadata(dates.id, f"SELECT {dates.id}, {period_name('value', unit)} AS value FROM ({dates.query})")

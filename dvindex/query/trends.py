@@ -119,7 +119,9 @@ def _periods(key: str, values: Sequence[Value], period: str | float | None) -> d
     if unknown := [value for value in values if not value.date and value.number is None]:
         texts = some([repr(value.text) if value.text else "none" for value in unknown], 5)
         tokens = sum(value.tokens for value in unknown)
-        notes.warning(f"Left out: {tokens:,} tokens whose {key} is no date or number ({texts}).")
+        notes.warning(
+            f"Left out: {tokens:,} tokens whose {key} is no number, and no date with a year of four digits ({texts})."
+        )
     finer = [unit for unit in ("month", "day") if all(len(value.date or ()) >= _DATE_PARTS[unit] for value in known)]
     for unit in [period] if period else [None, *finer]:
         periods = {str(value.text): _period_of(value, unit, is_date) for value in known}
@@ -164,6 +166,10 @@ def trends(session: Session, key: str, where: tuple[str, ...], choice: Choice) -
         empty = (counts == 0).sum(axis=1)
         possible = (counts.sum(axis=1) >= least) & (2 * empty * (empty - 1) <= len(periods) * (len(periods) - 1))
         items, counts = items[possible], counts[possible]
+        if choice.min_frequency is None and len(lone := items[(counts > 0).sum(axis=1) == 1]):
+            documents_of = {item: row[-1] for item, row in timeline.described(places, lone.tolist()).items()}
+            spread = ~np.isin(items, [item for item, documents in documents_of.items() if documents == 1])
+            items, counts = items[spread], counts[spread]  # one text's word is no trend
     series = 1e6 * counts / tokens
     p = mann_kendall(series)
     chosen = np.arange(len(items)) if asked else _unlikely(p, len(periods), choice.max_p)

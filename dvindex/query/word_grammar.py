@@ -23,7 +23,10 @@ class GrammarRow(TypedDict):
 _BARE = "without an article"  # or any other determiner; what is counted is the tokens that have one
 _CASES = [Inflection(f"in the {name}", rf"(^|\|)Case={value}($|\|)") for value, name in CASES.items()]
 _NOMINAL = [Inflection("plural", r"(^|\|)Number=Plur", "NNS|NNPS"), *_CASES]
-_DEGREES = [Inflection("comparative", "Degree=Cmp", "JJR|RBR"), Inflection("superlative", "Degree=Sup", "JJS|RBS")]
+_DEGREES = [
+    Inflection("comparative form", "Degree=Cmp", "JJR|RBR"),
+    Inflection("superlative form", "Degree=Sup", "JJS|RBS"),
+]
 _INFLECTIONS = {
     "NOUN": _NOMINAL,
     "PROPN": _NOMINAL,
@@ -49,7 +52,7 @@ _EDGES = {
     "VERB": {"passive": "obj iobj nsubj", "with an object": "obj", "with an indirect object": "iobj"} | _CLAUSES,
     "ADJ": {"attributive": "<amod", "predicative": "cop nsubj", "as a complement": "<xcomp"} | _CLAUSES,
 }
-_ALWAYS = ("plural", _BARE, "passive", "with an object", "attributive", "predicative", "comparative", "superlative")
+_ALWAYS = ("plural", _BARE, "passive", "with an object", "attributive", "predicative", *(own.name for own in _DEGREES))
 _LEAST_SHARE, _LARGE_SHARE, _NOTABLE = 0.01, 0.15, 1.5
 _MOST_CANDIDATES = 24
 

@@ -31,9 +31,12 @@ class Chunk:
     documents: list[Document] = field(default_factory=list)
     words: int = 0
 
-    def add(self, doc: Any, context: Any = None) -> None:
+    def add(self, doc: Any, context: Any = None, forms: Mapping[int, str] | None = None) -> None:
+        """`forms` replace those of the words with these numbers."""
         self.documents.append(_described(doc, context))
         array = doc.to_array(_ATTRIBUTES)
+        for number, form in (forms or {}).items():
+            array[number, 0] = doc.vocab.strings.add(form)
         new = set(array[:, :_HEAD].ravel().tolist()).difference(self.spellings)
         self.spellings.update(zip(new, map(doc.vocab.strings.__getitem__, new), strict=True))
         self.arrays.append(array)

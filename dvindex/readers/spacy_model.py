@@ -1,6 +1,7 @@
 """A spaCy pipeline in the process that parses with it."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ _UNNEEDED = [
 # A pipeline remembers every word that it has met, so past this many we load a fresh one.
 _MOST_STRINGS = 300_000
 _BATCH_PASSAGES = 64
+_CURLY_APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)")  # models tag and lemmatise only the straight one well
 _idle: dict[str, list[Any]] = defaultdict(list)
 
 
@@ -81,6 +83,13 @@ def _scheme_of(labels: list[str]) -> str:
 def parse_texts(model: Model, texts: Iterable[str]) -> Chunk:
     chunk = Chunk()
     with _pipeline(model.name) as nlp:
-        for doc in nlp.pipe(texts, batch_size=_BATCH_PASSAGES):
-            chunk.add(doc)
+        straightened = ((_CURLY_APOSTROPHE.sub("'", text), text) for text in texts)
+        for doc, text in nlp.pipe(straightened, batch_size=_BATCH_PASSAGES, as_tuples=True):
+            chunk.add(doc, forms=_curly_forms(doc, text))
     return chunk
+
+
+def _curly_forms(doc: Any, text: str) -> dict[int, str]:
+    """The words that were straightened, as the text has them."""
+    spans = (doc.char_span(*found.span(), alignment_mode="expand") for found in _CURLY_APOSTROPHE.finditer(text))
+    return {span.start: text[span.start_char : span.end_char] for span in spans}

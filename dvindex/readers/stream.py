@@ -182,6 +182,7 @@ def check_utf8(block: bytes, first_line: int = 1) -> None:
         except UnicodeDecodeError as error:
             raise InputError(
                 f"wrong encoding: byte 0x{block[error.start]:02x} is not UTF-8. "
-                f"Name the encoding, as in {parameter('encoding', 'latin-1')}.",
+                f"Ingest this file apart from any in UTF-8, and name its encoding, as in "
+                f"{parameter('encoding', 'cp1252')} for Western European Windows.",
                 block.count(b"\n", 0, error.start) + first_line,
             ) from None

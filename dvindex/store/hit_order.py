@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from dvindex.core.dates import date_parts
 from dvindex.core.sql import chain, quoted
 from dvindex.store.connections import Connection
 from dvindex.store.graphs import among
@@ -64,7 +65,12 @@ def _ordering(connection: Connection, order: str, last: int) -> tuple[str, str]:
     if order != OWN_VALUE:
         column, values = metadata_values(connection, order)
         join = f"JOIN (SELECT {column}, value AS sort_value FROM ({values})) USING ({column})"
-    return join, "TRY_CAST(sort_value AS DECIMAL(38, 10)), lower(sort_value), sort_value"
+    number = "TRY_CAST(sort_value AS DECIMAL(38, 10))"
+    # A date is a list that begins with its year, so a bare year falls into place among dates.
+    reading = rf"""
+        CASE WHEN {number} IS NOT NULL THEN [{number}]
+        WHEN regexp_matches(sort_value, '\d\d\d\d') THEN {date_parts("sort_value")} END"""
+    return join, f"{reading}, lower(sort_value), sort_value"
 
 
 def sorted_hits(

@@ -5,14 +5,14 @@ the whole text, `key==a,b` matches the whole text alone, and `settled` decides o
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 lazy import numpy as np
 
 from dvindex.core.dates import date_parts
-from dvindex.core.errors import DvindexError, UsageError, parameter, some
+from dvindex.core.errors import DvindexError, UsageError, notes, parameter, some
 from dvindex.core.sql import quoted
 from dvindex.store.connections import Connection, one, scratch
 lazy from dvindex.core.arrays import Array
@@ -26,7 +26,7 @@ _SENTENCES = "dv_sentences AS s JOIN dv_documents AS d USING (document_id)"
 _ENTRIES = """
     SELECT unnest(map_entries(meta), recursive := true) FROM (
         SELECT meta FROM dv_sentences UNION ALL SELECT meta FROM documents
-        UNION ALL SELECT MAP {'document': name} FROM dv_documents WHERE name IS NOT NULL
+        UNION ALL SELECT MAP {'document': name} FROM documents
     )"""
 
 
@@ -45,7 +45,7 @@ class _Condition(NamedTuple):
     value: str
 
     @classmethod
-    def parse(cls, text: str) -> _Condition:
+    def parse(cls, text: str) -> Self:
         found = _CONDITION.fullmatch(text)
         if found is None:
             raise UsageError(
@@ -82,13 +82,17 @@ class _Condition(NamedTuple):
             tests.append(f"list_has_any({quoted(dates)}, {beginnings})")
         return f"coalesce({' OR '.join(tests)}, false)"
 
+    @property
+    def document_name(self) -> str:
+        return "d.name"
+
     def lookup(self, on_sentences: bool) -> str:
         """The key's value in SQL. The user's metadata outranks the sentence's, and that the document's."""
         maps = ("d.given", "s.meta", "d.meta") if on_sentences else ("d.given", "d.meta")
         values = [
             f"list_filter(map_entries({name}), lambda e: lower(e.key) = {quoted(self.key)})[-1].value" for name in maps
         ]
-        return f"coalesce({', '.join(values)}{', d.name' if self.key == 'document' else ''})"
+        return f"coalesce({', '.join(values + [self.document_name] * (self.key == 'document'))})"
 
     def test(self, found: str) -> str:
         """SQL that tests what was found."""
@@ -104,15 +108,26 @@ class _Condition(NamedTuple):
         return f"coalesce({found} {self.operator} {bound}, false)"
 
 
+class _PassingCondition(_Condition):
+    """One that no space stores. So it may know a document by its file's name, which can change without a recount."""
+
+    @property
+    def document_name(self) -> str:
+        return "d.name, (SELECT parse_filename(path) FROM sources WHERE source_id = d.source_id)"
+
+
 def conditions(where: str | Iterable[str] | None) -> tuple[str, ...]:
     """Conditions in one spelling and order, so that equal subcorpora share their counts."""
+    if isinstance(where, Mapping):
+        raise UsageError(f"Give conditions as text, such as ['genre=news', 'year>=1900'], not {where!r}.")
     texts = [where] if isinstance(where, str) else where or ()
     return tuple(sorted({"".join(_Condition.parse(text)) for text in texts}))
 
 
 def settled(connection: Connection, where: Collection[str]) -> tuple[str, ...]:
     """Typed conditions as a space stores them. An unknown key or value is refused, with what exists."""
-    return _settled(connection, where, _sentence_keys(connection) if where else set())
+    sentence_keys = _sentence_keys(connection) if where else set()
+    return conditions(map("".join, _settled(connection, map(_Condition.parse, where), sentence_keys)))
 
 
 def subcorpus_filter(connection: Connection, where: Collection[str], stored: Collection[str] = ()) -> str:
@@ -141,7 +156,8 @@ def select_sentences(
     if ranges is not None:
         wanted = np.concatenate([np.zeros(0, np.int64), *(np.arange(ids.start, ids.stop) for ids in ranges)])
         within = f"sentence_id BETWEEN {wanted.min()} AND {wanted.max()}" if len(wanted) else "false"
-    test = _filter(_selections(where, _sentence_keys(connection, within) if where else set(), within))
+    sentence_keys = _sentence_keys(connection, within) if where else set()
+    test = _filter(_selections(map(_Condition.parse, where), sentence_keys, within))
     ids, tokens = _selected(connection, f"{test} AND {within}")
     kept = slice(None) if ranges is None else np.isin(ids, wanted)
     return ids[kept], tokens[kept]
@@ -159,7 +175,7 @@ def metadata_values(connection: Connection, key: str) -> tuple[str, str]:
     """`document_id` or `sentence_id`, and a query for that id and the key's `value`. An unknown key is refused."""
     on_sentences = key.lower() in _sentence_keys(connection)
     column, table = ("sentence_id", _SENTENCES) if on_sentences else ("document_id", _DOCUMENTS)
-    query = f"SELECT {column}, {_Condition(key.lower(), '=', '').lookup(on_sentences)} AS value FROM {table}"
+    query = f"SELECT {column}, {_PassingCondition(key.lower(), '=', '').lookup(on_sentences)} AS value FROM {table}"
     if not connection.execute(f"FROM ({query}) WHERE value IS NOT NULL LIMIT 1").fetchall():
         _described(connection, key.lower())
     return column, query
@@ -181,7 +197,8 @@ def _checked(
     connection: Connection, where: Collection[str], stored: Collection[str], written: Callable[[str, str], str]
 ) -> str:
     sentence_keys = _sentence_keys(connection) if where or stored else set()
-    selections = _selections([*_settled(connection, where, sentence_keys), *stored], sentence_keys)
+    typed = _settled(connection, map(_PassingCondition.parse, where), sentence_keys)
+    selections = _selections([*typed, *map(_Condition.parse, stored)], sentence_keys)
     test = _filter({id: written(id, query) for id, query in selections.items()})
     if where and not connection.execute(f"SELECT 1 FROM dv_sentences WHERE {test} LIMIT 1").fetchall():
         rows = [_described(connection, _Condition.parse(text).key) for text in where]
@@ -190,10 +207,10 @@ def _checked(
     return test
 
 
-def _selections(where: Iterable[str], sentence_keys: set[str], within: str = "true") -> dict[str, str]:
+def _selections(where: Iterable[_Condition], sentence_keys: set[str], within: str = "true") -> dict[str, str]:
     """A query for the `document_id` and one for the `sentence_id` that the conditions allow, if they test any."""
     tests: dict[bool, list[str]] = {}
-    for condition in map(_Condition.parse, where):
+    for condition in where:
         on_sentences = condition.key in sentence_keys
         tests.setdefault(on_sentences, []).append(condition.test(condition.lookup(on_sentences)))
     selections = {}
@@ -220,17 +237,18 @@ def _listed(connection: Connection, id: str, query: str) -> str:
     return f"SELECT range FROM range({first}, {end}) WHERE {test}"
 
 
-def _settled(connection: Connection, where: Iterable[str], sentence_keys: set[str]) -> tuple[str, ...]:
-    parsed = map(_Condition.parse, where)
-    return conditions("".join(_settle(connection, condition, condition.key in sentence_keys)) for condition in parsed)
+def _settled(connection: Connection, where: Iterable[_Condition], sentence_keys: set[str]) -> list[_Condition]:
+    return [_settle(connection, condition, condition.key in sentence_keys) for condition in where]
 
 
 def _settle(connection: Connection, condition: _Condition, on_sentences: bool) -> _Condition:
     """A value that exists whole wins over the list that its commas would make of it."""
     key, operator, value = condition
+    values = f"SELECT {condition.lookup(on_sentences)} AS value FROM {_SENTENCES if on_sentences else _DOCUMENTS}"
+    if not condition.is_name and any(map(_typed_date, [value, *condition.listed])):
+        _warn_of_unread_dates(connection, key, values, "sentences" if on_sentences else "documents")
     if operator[0] in "<>":
         return condition
-    values = f"SELECT {condition.lookup(on_sentences)} AS value FROM {_SENTENCES if on_sentences else _DOCUMENTS}"
     known = f"WITH known AS (SELECT DISTINCT value FROM ({values}))"
     exists = " OR ".join(
         f"{way.format('typed')} IN (SELECT {way.format('value')} FROM known)" for way in condition.comparisons
@@ -248,9 +266,26 @@ def _settle(connection: Connection, condition: _Condition, on_sentences: bool) -
         query = f"""{known} SELECT value FROM known WHERE value IS NOT NULL
             ORDER BY jaro_winkler_similarity(lower(value), lower($typed)) DESC, value LIMIT 5"""
         nearest = [row[0] for row in connection.execute(query, {"typed": unknown[0]}).fetchall()]
-        message = f"No sentence has the {key} {unknown[0]!r}. The nearest values are: {'; '.join(nearest)}."
+        message = f"No sentence has the {key} {unknown[0]!r}."
+        message += f" The nearest values are: {'; '.join(nearest)}." * bool(nearest)
+        if key == "document" and not isinstance(condition, _PassingCondition):
+            message += f" A space cannot go by a file's name, so give the file a key with {parameter('meta')}."
         raise DvindexError(message).offering(unknown[0], nearest)
     return condition
+
+
+def _warn_of_unread_dates(connection: Connection, key: str, values: str, unit: str) -> None:
+    doubtful = r"regexp_matches(value, '\d') AND NOT regexp_matches(value, '^\d\d\d\d-\d\d\b')"  # ISO dates are quick
+    query = f"""
+        SELECT sum(times), min(value, 3) FROM (
+            SELECT value, count(*) AS times FROM ({values}) WHERE {doubtful} GROUP BY value
+        ) WHERE {_NUMBER.format("value")} IS NULL AND {date_parts("value")} IS NULL"""
+    times, examples = connection.execute(query).fetchall()[0]
+    if times:
+        notes.warning(
+            f"In {times:,} of the {unit}, {key} cannot be read as a date, so no date matches it: "
+            f"{', '.join(map(repr, examples))}. Write it with a year of four digits, as in 2015-03-04."
+        )
 
 
 def _described(connection: Connection, key: str) -> dict[str, Any]:

@@ -16,6 +16,7 @@ def frequent_words(visit: Visit, n: int) -> Rows:
 
 def overview_page(visit: Visit) -> Row:
     words = visit.site.kept(("frequent", *visit.where), partial(frequent_words, visit, 2_000))
+    words = [row for row in words if any(map(str.isalpha, row["word"]))]  # parsers tag hyphens as adjectives
     classes = {title: [row for row in words if row["pos"] == tag][:12] for tag, title in _WORD_CLASSES.items()}
     keys = [row["key"] for row in visit.site.info["metadata"] if row["values"] <= _FEW_VALUES]
     return {

@@ -108,3 +108,11 @@ def test_a_file_is_not_tried_on_every_pattern(write, monkeypatch):
     monkeypatch.setattr(module, "fnmatchcase", lambda name, pattern: tried.add(pattern) or fnmatchcase(name, pattern))
     assert table.updated("{}", "/texts/novel_0042.conllu", []) == '{"": {"number": "42"}}'
     assert len(tried) == 1
+
+
+def test_rows_match_names_with_separate_accents_and_what_is_left_over_is_named(write, new_index, caplog):
+    files = [write(f"{name}.conllu", conllu(f"{name}/NOUN/0/root")) for name in ("Cafe\u0301", "other")]
+    index = new_index(*files, meta_file=write("table.csv", "file,genre\nCaf\u00e9,menu\nGone,news\n"))
+    assert [(row["value"], row["documents"]) for row in index.sizes("genre")] == [("menu", 1)]
+    assert "matches 1 of the rows: Gone." in caplog.text
+    assert "no row for 1 of the files, so their metadata stays as it was: other.conllu." in caplog.text

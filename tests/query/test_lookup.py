@@ -64,3 +64,15 @@ def test_a_verb_with_a_preposition_has_the_collocates_of_those_tokens_alone(inde
 
 def test_a_stray_reading_is_not_taken_for_the_sake_of_a_shared_part_of_speech(index):
     assert [word.label for word in index.space().lookup("bank", "invest")] == ["bank/NOUN", "invest/VERB"]
+
+
+@pytest.mark.parametrize(("particles", "meant"), [(1, "take + on"), (4, "take on")])
+def test_a_phrasal_verb_is_meant_unless_it_is_a_stray_parse(write, new_index, particles, meant):
+    phrasal = "took/take/VERB/0/root on/ADP/1/compound:prt work/NOUN/1/obj"
+    governing = "took/take/VERB/0/root on/ADP/3/case Monday/PROPN/1/obl"
+    index = new_index(write("a.conllu", conllu("# lang = en", *[phrasal] * particles, *[governing] * 9)), language="en")
+    assert [index.lookup(typed)[0]["word"] for typed in ("take on", "took on", "take + on")] == [
+        meant,
+        meant,
+        "take + on",
+    ]

@@ -289,3 +289,54 @@ def test_ctrl_c_stops_a_search_that_would_take_hours(bush):
             assert process.wait(20) == 130
         finally:
             process.kill()
+
+
+def tokens(text):
+    first, *others = text.split()
+    return " ".join([f"{first}/X/0/root", *(f"{word}/X/1/dep" for word in others)])
+
+
+@pytest.mark.parametrize(
+    ("phrase", "count"),
+    [
+        ("don't", 3), ("I don’t know", 2), ("do n't", 3), ("can't", 1), ("city's", 1), ("boys' toys", 1),
+        ("l'homme", 1), ("well-known", 2), ("well-known cities", 1), ("know, sir.", 1), ("U.S., sir", 1), (":)", 1),
+        ("don't go", 0),
+    ],
+)  # fmt: skip
+def test_a_phrase_is_found_however_the_corpus_cut_its_words(made, phrase, count, caplog):
+    texts = (
+        "I do n't know , sir .", "I do n’t know", "don't :)", "ca n't go", "city 's boys ' toys", "l’ homme",
+        "well-known U.S. , sir", "well - known cities",
+    )  # fmt: skip
+    index = made(conllu(*map(tokens, texts), "did/do/AUX/0/root n't/not/PART/1/advmod"))
+    assert index.search(phrase).total == index.frequency(phrase, "match").hits == count
+    assert "no word" not in caplog.text
+
+
+def test_dates_sort_and_group_by_time_in_any_spelling(made, caplog):
+    dates = ["05.08.2008", "2011", "4 March 1999", "2008-08-30T10:00", "07-Sep-16", "2008-01-02"]
+    documents = [(f"# newdoc id = d{number}", f"# date = {date}", "a/X/0/root") for number, date in enumerate(dates)]
+    index = made(conllu(*(line for lines in documents for line in lines)))
+    assert [row["document"] for row in index.search("a", sort="date")] == ["d2", "d5", "d0", "d3", "d1", "d4"]
+
+    def grouped(key):
+        return {row[key]: row["frequency"] for row in index.frequency("a", key)}
+
+    assert grouped("date.year") == {"2008": 3, "1999": 1, "2011": 1, None: 1}
+    assert grouped("date.month") == {"2008-08": 2, "2008-01": 1, "1999-03": 1, None: 2}
+    assert grouped("date.decade") == {"2000": 3, "1990": 1, "2010": 1, None: 1}
+    assert index.search("a", having={"date.month": "2008-08"}).total == 2
+    assert "cannot be read" not in caplog.text
+    assert index.search("a", where="date>=2000").total == 4
+    assert "In 1 of the documents, date cannot be read as a date, so no date matches it: '07-Sep-16'" in caplog.text
+
+
+def test_a_document_without_a_name_goes_by_its_file(made):
+    index = made(conllu("a/X/0/root"), conllu("a/X/0/root a/X/1/dep"), conllu("# newdoc id = own", "a/X/0/root"))
+    rows = index.frequency("a", "document")
+    assert {row["document"]: row["frequency"] for row in rows} == {"0.conllu": 1, "1.conllu": 2, "own": 1}
+    assert index.search("a", where="document=1.conllu").total == 2
+    assert index.sql(index.search_sql("a", where="document!=1.conllu")).num_rows == 2
+    with pytest.raises(dvindex.DvindexError, match="A space cannot go by a file's name"):
+        index.add_space("one", where="document=1.conllu")

@@ -121,3 +121,12 @@ def test_a_rare_word_does_not_rise_because_the_corpus_grows(new_index, write):
     index = new_index(write("growing.conllu", conllu(*parts)))
     assert "rare" in [row["word"] for row in index.trends("year", min_frequency=1)]
     assert "rare" not in [row["word"] for row in index.trends("year")]
+
+
+def test_a_word_of_one_text_is_no_trend(write, new_index):
+    def text(name, year, word):
+        return f"# newdoc id = {name}", f"# year = {year}", *[f"{word}/NOUN/0/root"] * 30
+
+    texts = [("a", 2001, "athens"), ("b", 2001, "cat"), ("c", 2002, "cat"), ("d", 2003, "blog"), ("e", 2003, "blog")]
+    index = new_index(write("a.conllu", conllu(*(line for own in texts for line in text(*own)))))
+    assert {row["word"] for row in index.trends("year")} == {"blog", "cat"}

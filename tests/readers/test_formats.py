@@ -109,7 +109,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(write, new_index, way):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_other_encodings_are_refused_until_named(write, new_index, encoding):
     path = write("a.conllu", CLEAN.encode(encoding))
     with pytest.raises(DvindexError, match=rf"a.conllu, line \d: wrong encoding.*encoding='{encoding}'"):

@@ -284,3 +284,12 @@ def test_no_worker_outlives_a_script(write, tmp_path, ending):
         finally:
             script.kill()
         wait_until(lambda: all(map(has_ended, children)))
+
+
+@needs_model
+def test_curly_apostrophes_parse_like_straight_ones_and_stay_in_the_text(parse, write):
+    text = "It’s late, and we’re sure that they’ll say I don’t know the city’s name."
+    curly, straight = (parse(write(f"{n}.txt", own)) for n, own in enumerate([text, text.replace("’", "'")]))
+    query = "SELECT lemma, pos FROM tokens ORDER BY sentence_id, position"
+    assert rows(curly, query) == rows(straight, query)
+    assert rows(curly, query)[1] == ("be", "AUX") and rows(curly, TEXTS) == [(text,)]
