@@ -1,6 +1,7 @@
 """Queries, through each interface."""
 
 import random
+import shutil
 import statistics
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,7 @@ def commands(bench):
     sizes = {"20M": bench.index, "25,000": bench.work / "tiny.duckdb", "200M": bench.work / "large.duckdb"}
     for size, path in sizes.items():
         times = {}
+        shutil.rmtree(f"{path}.cache", ignore_errors=True)
         for name in ("similar", "contexts", "sketch", "examples", "info") if path.exists() else ():
             command = [DVINDEX, name, path, *(["house"] if name != "info" else [])]
             first = run(*command).seconds

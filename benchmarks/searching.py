@@ -76,6 +76,9 @@ def searches(bench):
     peer, steady = statistics.mean(theirs), statistics.mean(_counting(index, patterns))
     report("a count as a new process, mean of those", statistics.mean(as_process), peer, "treesearch", speed_up=True)
     report("the same from an open `Index`", steady, peer, "treesearch", speed_up=True)
+    with index.snapshot():
+        kept_open = statistics.mean(_counting(index, patterns))
+    report("the same within `Index.snapshot`", kept_open, peer, "treesearch", speed_up=True)
     pages = [median(lambda name=name: timed(index.search, PATTERNS[name][0])) for name in WITH_A_WORD]
     report("the first page of a pattern that names a word, median", statistics.median(pages))
     with index.snapshot():
