@@ -27,8 +27,8 @@ class Run(NamedTuple):
 
 
 def sentences(folder: Path) -> Iterator[list[str]]:
-    for path in sorted(folder.rglob("*.conllu*")):
-        with xopen(path, encoding="utf-8") as lines:
+    for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+        with xopen(path, encoding="utf-8", threads=0) as lines:
             for _, group in itertools.groupby(lines, str.isspace):
                 rows = (line.split("\t") for line in group)
                 if forms := [row[1] for row in rows if row[0].isdigit()]:
@@ -75,7 +75,7 @@ def report(title: str, run: Run) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parsed", type=Path, help="a folder of parsed files")
+    parser.add_argument("parsed", type=Path, help="a folder of CoNLL-U")
     parser.add_argument("raw", type=Path, nargs="?", help="a folder of raw text; by default, the files' forms")
     parser.add_argument("--words", type=int, default=300_000, help="how much raw text to derive")
     parser.add_argument("--model", default="en_core_web_sm")

@@ -234,3 +234,8 @@ def test_the_download_of_metadata_has_every_value_with_its_size(client, index):
     query = "SELECT name, sum(tokens) AS tokens FROM documents JOIN sentences USING (document_id) GROUP BY name"
     assert len(sizes) > 12
     assert sizes == {row["name"]: row["tokens"] for row in index.sql(query).to_pylist()}
+
+
+def test_a_pair_without_a_relation_is_not_headed_as_one_word(client):
+    heading = re.search(r"(?s)<h1>.*</h1>", client.get("/examples?word=w0/VERB&collocate=w1").text)[0]
+    assert re.findall(r"\bw[01]\b|with", re.sub(r"<[^>]*>|/\w+", " ", heading)) == ["w0", "with", "w1"]
