@@ -5,14 +5,15 @@ from collections.abc import Callable
 from unicodedata import normalize
 
 from dvindex.core.sql import quoted
-from dvindex.patterns.description import AllOf, AnyOf, Equals, Matches, Not, Test
+from dvindex.patterns.description import MULTIWORD, AllOf, AnyOf, Equals, Matches, Not, Test
 
 _COLUMNS = {"form": "form", "lemma": "lemma", "upos": "pos", "xpos": "xpos", "lemma_lc": "word", "form_lc": "spelling"}
+_COLUMNS[MULTIWORD] = "lower(multiword)"
 _LABEL_PARTS = {"1": "^([^:@]*)", "2": ":([^@]*)", "deep": "@(.*)"}
 
 
 def word_value(attribute: str) -> str:
-    """An attribute, from a row of the types or lemmas."""
+    """An attribute, from a row of its dictionary."""
     if attribute in _COLUMNS:
         return _COLUMNS[attribute]
     return f"regexp_extract(features, {quoted(rf'(?:^|\|){_escaped(attribute)}=([^|]*)')}, 1)"

@@ -13,6 +13,7 @@ LONGEST_SENTENCE = 32_767
 ALIASES = {"word": "form", "pos": "upos", "tag": "xpos"}
 # Any other attribute of a word is a feature. The last two are the lemma and the form in lower case.
 WORD_ATTRIBUTES = ("form", "lemma", "upos", "xpos", "lemma_lc", "form_lc")
+MULTIWORD = "#multiword_lc"  # for phrases alone: the token that a word is part of, such as *del* for *de* and *el*
 
 
 class Mistake(Exception):

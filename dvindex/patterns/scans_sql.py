@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from dvindex.patterns.conditions_sql import condition, label_value, word_value
-from dvindex.patterns.description import ANYTHING, AllOf, Edge, Equals, Test, all_of, any_of, leaves
+from dvindex.patterns.description import ANYTHING, MULTIWORD, AllOf, Edge, Equals, Test, all_of, any_of, leaves
 
 FIRST, LAST = "#first", "#last"  # they stand for those words of any match of a sequence
 
@@ -30,6 +30,8 @@ class Tables:
     has_further_edges: bool
 
     def id_of(self, attribute: str) -> str:
+        if attribute == MULTIWORD:
+            return "link_id"
         return self.head_id if attribute in ("lemma", "upos", "lemma_lc") else "type_id"
 
     def ids_of(self, test: Test) -> set[str]:

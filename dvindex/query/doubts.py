@@ -11,14 +11,14 @@ from dvindex.core.errors import PatternError, PatternSyntaxError, parameter, som
 from dvindex.core.sql import quoted
 from dvindex.core.text import normalise
 from dvindex.patterns.conditions_sql import condition, label_value, word_value
-from dvindex.patterns.description import ALIASES, WORD_ATTRIBUTES, Equals, Leaf, Matches, Pattern, leaves
+from dvindex.patterns.description import ALIASES, MULTIWORD, WORD_ATTRIBUTES, Equals, Leaf, Matches, Pattern, leaves
 from dvindex.patterns.matches_sql import Metadata
 from dvindex.patterns.scans_sql import Tables
 from dvindex.query.session import Session
 from dvindex.store.connections import one
 from dvindex.store.searched import twin_label
 
-_OPEN_CLASSES = ("form", "lemma", "form_lc", "lemma_lc")
+_OPEN_CLASSES = ("form", "lemma", "form_lc", "lemma_lc", MULTIWORD)
 
 
 def nearest(typed: str, known: Iterable[str]) -> list[str]:

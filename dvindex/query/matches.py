@@ -16,7 +16,7 @@ from dvindex.query.corpus import scope_of
 from dvindex.query.doubts import Doubts
 from dvindex.query.session import Session
 from dvindex.store.connections import one
-from dvindex.store.searched import searched_tables
+from dvindex.store.searched import multiword_parts, searched_tables
 from dvindex.store.subcorpus import metadata_values, subcorpus_filter
 from dvindex.store.vocabulary import corpus_tokens
 
@@ -57,7 +57,8 @@ class Matches:
         is_word_list = pattern is None and "word" in (*by, *(having or ()))
         graph = graph or ("canonical" if is_word_list else "parsed")
         check_choice("graph", graph, GRAPHS)
-        described = EVERY_WORD if pattern is None else read_pattern(pattern)
+        parts_of = partial(multiword_parts, session.connection)
+        described = EVERY_WORD if pattern is None else read_pattern(pattern, parts_of)
         scope = subcorpus_filter(session.connection, where) if is_printed else scope_of(session, where)
         having = {title: value for title, value in (having or {}).items() if title not in COUNTS}
         matches = cls(session, described, graph == "canonical", scope, having)

@@ -18,11 +18,22 @@ def searched_tables(connection: Connection, canonical: bool) -> dict[str, Any]:
         "links": "dv_links",
         "head": head,
         "label": label,
-        "dictionaries": {"type_id": "dv_types"} | ({"lemma_id": "dv_lemmas"} if canonical else {}),
+        "dictionaries": {"type_id": "dv_types", "link_id": "dv_links"}
+        | ({"lemma_id": "dv_lemmas"} if canonical else {}),
         "head_id": "lemma_id" if canonical else "type_id",
         "is_word": "lemma_id <> 0" if canonical else "true",
         "has_further_edges": has_further_edges,
     }
+
+
+def multiword_parts(connection: Connection, spelling: str) -> int:
+    """How many words a multiword token such as *del* has, by one of its occurrences. It is 0 for any other spelling."""
+    if not (ids := one(connection, "SELECT list(link_id) FROM dv_links WHERE lower(multiword) = ?", spelling)):
+        return 0
+    words = f"FROM dv_words WHERE {among('link_id', ids)}"
+    sentence_id = one(connection, f"SELECT sentence_id {words} LIMIT 1")
+    positions = one(connection, f"SELECT list(position ORDER BY position) {words} AND sentence_id = ?", sentence_id)
+    return sum(position == positions[0] + number for number, position in enumerate(positions or ()))
 
 
 def twin_label(connection: Connection, label: str, canonical: bool) -> str | None:

@@ -61,5 +61,5 @@ class Guard:
 
         refusal = _refusal(scope["path"], Headers(scope=scope)) if scope["type"] == "http" else None
         if not self.all_users and _is_another_user(scope):
-            refusal = "This explorer is another user's. They can share it with `dvindex serve --all-users`."
+            refusal = "This explorer is another user's. They can share it, as `dvindex serve -h` explains."
         await (PlainTextResponse(refusal, 403) if refusal else self.app)(scope, receive, send_with_headers)

@@ -340,3 +340,24 @@ def test_a_document_without_a_name_goes_by_its_file(made):
     assert index.sql(index.search_sql("a", where="document!=1.conllu")).num_rows == 2
     with pytest.raises(dvindex.DvindexError, match="A space cannot go by a file's name"):
         index.add_space("one", where="document=1.conllu")
+
+
+@pytest.mark.parametrize("graph", ["parsed", "canonical"])
+def test_a_phrase_finds_multiword_tokens_once_each(made, graph):
+    def sentence(*spellings):
+        lines, number = [], 1
+        for whole, _, parts in (spelling.partition("=") for spelling in spellings):
+            words = parts.split() or [whole]
+            lines += [f"{number}-{number + len(words) - 1}\t{whole}" + "\t_" * 8] * bool(parts)
+            for word in words:
+                lines.append(
+                    f"{number}\t{word}\t{word}\tX\t_\t_\t{min(number - 1, 1)}\t{'dep' if number > 1 else 'root'}\t_\t_"
+                )
+                number += 1
+        return "\n".join(lines) + "\n\n"
+
+    sentences = [("Del=De el", "año", "del=de el", "mar"), ("de", "el", "año"), ("dámelo=da me lo", "don't=do n't")]
+    index = made("".join(sentence(*own) for own in sentences))
+    counts = {"del": 2, "del año": 1, "de el año": 2, "dámelo": 1, "don't": 1, "dámelo don't": 1, "del don't": 0}
+    assert {phrase: index.frequency(phrase, graph=graph).hits for phrase in counts} == counts
+    assert [row["match"] for row in index.search("del mar", graph=graph)] == ["del mar"]
