@@ -5,10 +5,13 @@ from collections.abc import Callable
 from unicodedata import normalize
 
 from dvindex.core.sql import quoted
-from dvindex.patterns.description import MULTIWORD, AllOf, AnyOf, Equals, Matches, Not, Test
+from dvindex.patterns.description import MULTIWORD, SPACE_AFTER, UNPOINTED, AllOf, AnyOf, Equals, Matches, Not, Test
 
 _COLUMNS = {"form": "form", "lemma": "lemma", "upos": "pos", "xpos": "xpos", "lemma_lc": "word", "form_lc": "spelling"}
-_COLUMNS[MULTIWORD] = "lower(multiword)"
+_POINTS = r"[\x{05b0}-\x{05c7}\x{064b}-\x{0652}\x{0670}]"
+_COLUMNS |= {MULTIWORD: "lower(multiword)", SPACE_AFTER: "space_after::VARCHAR"}
+_COLUMNS |= {own: f"regexp_replace({_COLUMNS[name]}, '{_POINTS}', '', 'g')" for name, own in UNPOINTED.items()}
+_LETTER = r"\pL\pM\pN_"
 _LABEL_PARTS = {"1": "^([^:@]*)", "2": ":([^@]*)", "deep": "@(.*)"}
 
 
@@ -35,7 +38,7 @@ def condition(test: Test, value_of: Callable[[str], str], whole: Callable[[Test]
         case Equals():
             return _among(value_of(test.attribute), _spellings(test))
         case Matches():
-            return f"regexp_full_match({value_of(test.attribute)}, {quoted(test.value)})"
+            return f"regexp_full_match({value_of(test.attribute)}, {quoted(_in_any_script(test.value))})"
         case Not():
             return f"NOT ({condition(test.part, value_of, whole)})"
         case AllOf():
@@ -50,6 +53,17 @@ def condition(test: Test, value_of: Callable[[str], str], whole: Callable[[Test]
                     others.append(condition(part, value_of, whole))
             choices = [_among(value_of(attribute), values) for attribute, values in listed.items()] + others
             return choices[0] if len(choices) == 1 and listed else f"({' OR '.join(choices)})"
+
+
+def _in_any_script(expression: str) -> str:
+    r"""To RE2, \w is an ASCII letter."""
+
+    def widened(found: re.Match[str]) -> str:
+        if found[0].startswith("["):
+            return re.sub(r"\\.", lambda escape: _LETTER if escape[0] == r"\w" else escape[0], found[0])
+        return {r"\w": f"[{_LETTER}]", r"\W": f"[^{_LETTER}]"}.get(found[0], found[0])
+
+    return re.sub(r"\\Q.*?\\E|\\.|\[\^?\]?(?:\\.|\[:\w+:\]|[^\]\\])*+\]", widened, expression)
 
 
 def _spellings(test: Equals) -> list[str]:

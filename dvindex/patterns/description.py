@@ -13,7 +13,10 @@ LONGEST_SENTENCE = 32_767
 ALIASES = {"word": "form", "pos": "upos", "tag": "xpos"}
 # Any other attribute of a word is a feature. The last two are the lemma and the form in lower case.
 WORD_ATTRIBUTES = ("form", "lemma", "upos", "xpos", "lemma_lc", "form_lc")
-MULTIWORD = "#multiword_lc"  # for phrases alone: the token that a word is part of, such as *del* for *de* and *el*
+# Only phrases can ask for these.
+MULTIWORD = "#multiword_lc"  # the token that a word is part of, such as *del* for *de* and *el*
+SPACE_AFTER = "#space_after"
+UNPOINTED = {"form_lc": "#unpointed_form", "lemma_lc": "#unpointed_lemma"}  # without Hebrew and Arabic vowel marks
 
 
 class Mistake(Exception):
@@ -141,7 +144,7 @@ class Pattern:
     variants: tuple[Block, ...]
     names: tuple[str, ...]  # the words that the user named
     is_sequence: bool = False
-    divisible: tuple[str, ...] = ()  # a phrase's words that may also match as several tokens
+    divided: tuple[int, ...] = ()  # the places of a phrase's words that the corpus may have as several tokens
 
     @property
     def edge_names(self) -> list[str]:

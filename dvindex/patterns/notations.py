@@ -4,7 +4,7 @@ import re
 
 from dvindex.core.errors import PatternSyntaxError, UsageError
 from dvindex.patterns.description import ANYTHING, MOST_CHARACTERS, Mistake, Pattern
-from dvindex.patterns.phrases import PartsOf, read_phrase
+from dvindex.patterns.phrases import Tokens, read_phrase
 from dvindex.patterns.runs import Run, sequence_of
 lazy from dvindex.patterns.sequences import read_sequence
 lazy from dvindex.patterns.trees import read_tree
@@ -15,7 +15,7 @@ _SEQUENCE = re.compile(r'\s*(\w+\s*:\s*)?[\["(]')
 EVERY_WORD = sequence_of("", [[Run(ANYTHING)]])
 
 
-def read_pattern(text: str, parts_of: PartsOf = lambda _: 0) -> Pattern:
+def read_pattern(text: str, tokens: Tokens = lambda _: {}) -> Pattern:
     if not isinstance(text, str):
         raise UsageError(f"Give the pattern as a string, not {text!r}.")
     try:
@@ -25,6 +25,6 @@ def read_pattern(text: str, parts_of: PartsOf = lambda _: 0) -> Pattern:
             raise Mistake("This is not a character.", odd.start())
         if _TREE.match(text):
             return read_tree(text)
-        return read_sequence(text) if _SEQUENCE.match(text) else read_phrase(text, parts_of)
+        return read_sequence(text) if _SEQUENCE.match(text) else read_phrase(text, tokens)
     except Mistake as mistake:
         raise PatternSyntaxError(mistake.cause, text, mistake.place) from None

@@ -10,7 +10,19 @@ from dataclasses import dataclass
 from functools import partial
 
 from dvindex.patterns.conditions_sql import condition, label_value, word_value
-from dvindex.patterns.description import ANYTHING, MULTIWORD, AllOf, Edge, Equals, Test, all_of, any_of, leaves
+from dvindex.patterns.description import (
+    ANYTHING,
+    MULTIWORD,
+    SPACE_AFTER,
+    UNPOINTED,
+    AllOf,
+    Edge,
+    Equals,
+    Test,
+    all_of,
+    any_of,
+    leaves,
+)
 
 FIRST, LAST = "#first", "#last"  # they stand for those words of any match of a sequence
 
@@ -30,9 +42,9 @@ class Tables:
     has_further_edges: bool
 
     def id_of(self, attribute: str) -> str:
-        if attribute == MULTIWORD:
+        if attribute in (MULTIWORD, SPACE_AFTER):
             return "link_id"
-        return self.head_id if attribute in ("lemma", "upos", "lemma_lc") else "type_id"
+        return self.head_id if attribute in ("lemma", "upos", "lemma_lc", UNPOINTED["lemma_lc"]) else "type_id"
 
     def ids_of(self, test: Test) -> set[str]:
         return {self.id_of(leaf.attribute) for leaf in leaves(test)}

@@ -1,17 +1,20 @@
 """The corpus or a subcorpus, and looking words up in it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NotRequired, TypedDict
 
-from dvindex.core.errors import UnknownWordError
+from dvindex.core.errors import UnknownWordError, notes
 from dvindex.core.lookup import Entry, Lookup, Readings
 from dvindex.core.text import JOINER, Word, normalise
 from dvindex.query.session import Session
 from dvindex.store.subcorpus import decided_filter
 from dvindex.store.tokens import tokens_of
 from dvindex.store.vocabulary import Vocabulary, corpus_tokens, subcorpus_sums
+
+_STRAY_TOKENS = 5
 
 
 class WordRow(TypedDict):
@@ -104,6 +107,13 @@ class Corpus(Lookup):
         except UnknownWordError as error:
             _ = error.spellings  # now, while the index is open
             raise
+
+    def choose(self, *typed: str, pos: str | None = None, quiet: bool = False) -> list[Entry]:
+        for text in () if quiet else typed:
+            has_sign = isinstance(text, str) and re.search(r"\w['’-]\w", text)
+            if has_sign and (not self.has(text, pos) or self.readings(text, pos).candidates[0].tokens < _STRAY_TOKENS):
+                notes.info(f"The parser may have cut {text!r} into several tokens. `search` finds those too.")
+        return super().choose(*typed, pos=pos, quiet=quiet)
 
     def rows(self, entries: Iterable[Entry]) -> list[WordRow]:
         total = corpus_tokens(self.vocabulary.connection, self.scope)

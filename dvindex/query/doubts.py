@@ -11,14 +11,25 @@ from dvindex.core.errors import PatternError, PatternSyntaxError, parameter, som
 from dvindex.core.sql import quoted
 from dvindex.core.text import normalise
 from dvindex.patterns.conditions_sql import condition, label_value, word_value
-from dvindex.patterns.description import ALIASES, MULTIWORD, WORD_ATTRIBUTES, Equals, Leaf, Matches, Pattern, leaves
+from dvindex.patterns.description import (
+    ALIASES,
+    MULTIWORD,
+    SPACE_AFTER,
+    UNPOINTED,
+    WORD_ATTRIBUTES,
+    Equals,
+    Leaf,
+    Matches,
+    Pattern,
+    leaves,
+)
 from dvindex.patterns.matches_sql import Metadata
 from dvindex.patterns.scans_sql import Tables
 from dvindex.query.session import Session
 from dvindex.store.connections import one
 from dvindex.store.searched import twin_label
 
-_OPEN_CLASSES = ("form", "lemma", "form_lc", "lemma_lc", MULTIWORD)
+_OPEN_CLASSES = ("form", "lemma", "form_lc", "lemma_lc", MULTIWORD, SPACE_AFTER, *UNPOINTED.values())
 
 
 def nearest(typed: str, known: Iterable[str]) -> list[str]:
@@ -133,8 +144,8 @@ class Doubts:
         """Forms and lemmas. To find none is a fair answer, so they are looked for only to explain it."""
         by_place: dict[tuple[int, str], list[Leaf]] = {}
         for leaf in self._word_leaves():
-            if leaf.attribute in _OPEN_CLASSES and leaf.value not in self.pattern.divisible:
-                by_place.setdefault((leaf.place, leaf.value), []).append(leaf)
+            if leaf.attribute in _OPEN_CLASSES and leaf.place not in self.pattern.divided:
+                by_place.setdefault((leaf.place, leaf.value.replace("ı", "i")), []).append(leaf)
         for readings in list(by_place.values())[:20]:
             if not any(self._similar_words(leaf, condition(leaf, word_value)) for leaf in readings):
                 leaf = readings[0]

@@ -1,6 +1,6 @@
 """A pattern's hits in one index, as SQL. Searches and frequency tables both start from here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -11,12 +11,13 @@ from dvindex.patterns.conditions_sql import word_value
 from dvindex.patterns.description import ALIASES, WORD_ATTRIBUTES, Field, Pattern, leaves
 from dvindex.patterns.matches_sql import Matcher, Metadata
 from dvindex.patterns.notations import EVERY_WORD, read_pattern
+from dvindex.patterns.phrases import Token
 from dvindex.patterns.scans_sql import FIRST, Tables
 from dvindex.query.corpus import scope_of
 from dvindex.query.doubts import Doubts
 from dvindex.query.session import Session
 from dvindex.store.connections import one
-from dvindex.store.searched import multiword_parts, searched_tables
+from dvindex.store.searched import known_tokens, searched_tables
 from dvindex.store.subcorpus import metadata_values, subcorpus_filter
 from dvindex.store.vocabulary import corpus_tokens
 
@@ -57,8 +58,7 @@ class Matches:
         is_word_list = pattern is None and "word" in (*by, *(having or ()))
         graph = graph or ("canonical" if is_word_list else "parsed")
         check_choice("graph", graph, GRAPHS)
-        parts_of = partial(multiword_parts, session.connection)
-        described = EVERY_WORD if pattern is None else read_pattern(pattern, parts_of)
+        described = EVERY_WORD if pattern is None else read_pattern(pattern, partial(_tokens, session))
         scope = subcorpus_filter(session.connection, where) if is_printed else scope_of(session, where)
         having = {title: value for title, value in (having or {}).items() if title not in COUNTS}
         matches = cls(session, described, graph == "canonical", scope, having)
@@ -181,6 +181,10 @@ class Matches:
             notes.warning(doubt.cause)
         for cause in self.doubts.about_words() if total == 0 else ():
             notes.warning(cause)
+
+
+def _tokens(session: Session, spellings: Collection[str]) -> dict[str, Token]:
+    return {spelling: Token(*row) for spelling, row in known_tokens(session.connection, spellings).items()}
 
 
 def metadata_of(session: Session, key: str) -> Metadata:

@@ -1,5 +1,6 @@
 """The tables that a search reads, and the labels, tags and features that they hold."""
 
+from collections.abc import Collection
 from typing import Any
 
 from dvindex.store.connections import Connection, one
@@ -26,14 +27,33 @@ def searched_tables(connection: Connection, canonical: bool) -> dict[str, Any]:
     }
 
 
-def multiword_parts(connection: Connection, spelling: str) -> int:
-    """How many words a multiword token such as *del* has, by one of its occurrences. It is 0 for any other spelling."""
-    if not (ids := one(connection, "SELECT list(link_id) FROM dv_links WHERE lower(multiword) = ?", spelling)):
-        return 0
-    words = f"FROM dv_words WHERE {among('link_id', ids)}"
+def known_tokens(connection: Connection, spellings: Collection[str]) -> dict[str, tuple[int, int]]:
+    """For those that the corpus has: the frequency as a word, and the number of parts as a multiword token."""
+    wanted = "IN (SELECT unnest(string_split($spellings, ' ')))"  # a list of parameters is bound slowly
+    typed = {"spellings": " ".join(spellings) + " " + " ".join(spellings).replace("'", "’")}
+    words = f"""
+        SELECT replace(spelling, '’', chr(39)), sum(tokens)::BIGINT AS frequency
+        FROM (FROM dv_types WHERE spelling {wanted}) JOIN dv_type_sums USING (type_id)
+        GROUP BY 1 HAVING frequency > 0"""
+    found = {spelling: (frequency, 0) for spelling, frequency in connection.execute(words, typed).fetchall()}
+    multiwords = f"""
+        SELECT replace(lower(multiword), '’', chr(39)), list(link_id) FROM dv_links
+        WHERE multiword <> '' AND lower(multiword) {wanted} GROUP BY 1"""
+    for spelling, link_ids in connection.execute(multiwords, typed).fetchall():
+        found[spelling] = found.get(spelling, (0, 0))[0], _multiword_parts(connection, link_ids)
+    return found
+
+
+def _multiword_parts(connection: Connection, link_ids: list[int]) -> int:
+    """By the first of its occurrences in one sentence."""
+    words = f"FROM dv_words JOIN dv_links USING (link_id) WHERE {among('link_id', link_ids)}"
     sentence_id = one(connection, f"SELECT sentence_id {words} LIMIT 1")
-    positions = one(connection, f"SELECT list(position ORDER BY position) {words} AND sentence_id = ?", sentence_id)
-    return sum(position == positions[0] + number for number, position in enumerate(positions or ()))
+    query = f"SELECT position, space_after {words} AND sentence_id = ? ORDER BY position"
+    parts = connection.execute(query, [sentence_id]).fetchall()
+    for number, (position, space_after) in enumerate(parts, 1):
+        if space_after or number == len(parts) or parts[number][0] != position + 1:
+            return number
+    return 0
 
 
 def twin_label(connection: Connection, label: str, canonical: bool) -> str | None:

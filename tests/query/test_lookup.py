@@ -5,6 +5,8 @@ import logging
 import pytest
 from corpora import conllu
 
+from dvindex import DvindexError
+
 
 def she(*words):
     return " ".join(["she/PRON/2/nsubj", *words])
@@ -76,3 +78,9 @@ def test_a_phrasal_verb_is_meant_unless_it_is_a_stray_parse(write, new_index, pa
         meant,
         "take + on",
     ]
+
+
+def test_a_word_that_parsers_cut_apart_is_pointed_to_search(index, caplog):
+    with caplog.at_level("INFO"), pytest.raises(DvindexError, match="Unknown word"):
+        index.examples("well-known")
+    assert "`search` finds those too" in caplog.text

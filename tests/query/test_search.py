@@ -301,13 +301,13 @@ def tokens(text):
     [
         ("don't", 3), ("I don’t know", 2), ("do n't", 3), ("can't", 1), ("city's", 1), ("boys' toys", 1),
         ("l'homme", 1), ("well-known", 2), ("well-known cities", 1), ("know, sir.", 1), ("U.S., sir", 1), (":)", 1),
-        ("don't go", 0),
+        ("don't go", 0), ("est-il", 1), ("sir.”", 1), ("go...", 1), ("another", 0),
     ],
 )  # fmt: skip
 def test_a_phrase_is_found_however_the_corpus_cut_its_words(made, phrase, count, caplog):
     texts = (
         "I do n't know , sir .", "I do n’t know", "don't :)", "ca n't go", "city 's boys ' toys", "l’ homme",
-        "well-known U.S. , sir", "well - known cities",
+        "well-known U.S. , sir", "well - known cities", "est -il an other", "sir . ” go ...",
     )  # fmt: skip
     index = made(conllu(*map(tokens, texts), "did/do/AUX/0/root n't/not/PART/1/advmod"))
     assert index.search(phrase).total == index.frequency(phrase, "match").hits == count
@@ -357,7 +357,28 @@ def test_a_phrase_finds_multiword_tokens_once_each(made, graph):
         return "\n".join(lines) + "\n\n"
 
     sentences = [("Del=De el", "año", "del=de el", "mar"), ("de", "el", "año"), ("dámelo=da me lo", "don't=do n't")]
+    sentences += [("au=à le", "au=à le"), ("jusqu'", "au=à le", ".")]
     index = made("".join(sentence(*own) for own in sentences))
     counts = {"del": 2, "del año": 1, "de el año": 2, "dámelo": 1, "don't": 1, "dámelo don't": 1, "del don't": 0}
+    counts |= {"au": 3, "jusqu'au": 1, "au.": 1}
     assert {phrase: index.frequency(phrase, graph=graph).hits for phrase in counts} == counts
     assert [row["match"] for row in index.search("del mar", graph=graph)] == ["del mar"]
+
+
+def test_a_phrase_finds_clitics_unpointed_lemmas_and_turkish_capitals(write, new_index):
+    def row(number, form, lemma=None, misc="_"):
+        edge = "0\troot" if number == 1 else "1\tnmod"
+        return f"{number}\t{form}\t{lemma or form}\tNOUN\t_\t_\t{edge}\t_\t{misc}\n"
+
+    joined, apart = row(1, "و", misc="SpaceAfter=No") + row(2, "قد"), row(1, "و") + row(2, "قد")
+    index = new_index(write("ar.conllu", "\n".join([joined, apart, row(1, "الدول", "دَوْلَة"), ""])), language="ar")
+    index.ingest(write("tr.conllu", row(1, "Irak") + "\n"), language="tr")
+    counts = {"وقد": 1, "و قد": 2, "دولة": 1, "Irak": 1, "IRAK": 1}
+    assert {phrase: index.frequency(phrase).hits for phrase in counts} == counts
+
+
+def test_a_letter_in_a_regular_expression_is_of_any_script(made):
+    words = ["été", "дом", "किताब", "a-b", "?", "\\w"]
+    index = made(conllu(tokens(" ".join(words))))
+    expected = {r"\w+": words[:3], r"[\w-]+": words[:4], r"\W": ["?"], r"[^\w]": ["?"], r"\\w": words[-1:]}
+    assert {own: [row["match"] for row in index.search(f'"{own}"')] for own in expected} == expected
