@@ -42,7 +42,10 @@ def add_space(
         if counting.key not in ids:
             ids[counting.key] = counts_id = max(ids.values(), default=0) + 1
             new[counts_id] = counting
-            sentences = (select_sentences if allow_empty else select_subcorpus)(connection, counting.where)
+            if allow_empty:
+                sentences = select_sentences(connection, counting.where)
+            else:
+                sentences = select_subcorpus(connection, counting.where, is_stored=True)
             try:
                 matched = count_stored(connection, {counts_id: counting}, sentences, between=transaction.make_way)
             except StoredSentenceError as error:

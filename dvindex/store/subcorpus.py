@@ -143,9 +143,13 @@ def decided_filter(connection: Connection, where: Collection[str], stored: Colle
     return _checked(connection, where, stored, partial(_listed, connection))
 
 
-def select_subcorpus(connection: Connection, where: tuple[str, ...]) -> tuple[Array, Array]:
-    """As `select_sentences`, for typed conditions, which are checked as in `subcorpus_filter`."""
-    return _selected(connection, decided_filter(connection, where))
+def select_subcorpus(connection: Connection, where: tuple[str, ...], is_stored: bool = False) -> tuple[Array, Array]:
+    """As `select_sentences`, for typed conditions, which are checked as in `subcorpus_filter`.
+
+    With `is_stored` they are read as `select_sentences` will read them at every update.
+    """
+    kind = _Condition if is_stored else _PassingCondition
+    return _selected(connection, _checked(connection, where, (), partial(_listed, connection), kind))
 
 
 def select_sentences(
@@ -194,10 +198,14 @@ def _sentence_keys(connection: Connection, within: str = "true") -> set[str]:
 
 
 def _checked(
-    connection: Connection, where: Collection[str], stored: Collection[str], written: Callable[[str, str], str]
+    connection: Connection,
+    where: Collection[str],
+    stored: Collection[str],
+    written: Callable[[str, str], str],
+    kind: type[_Condition] = _PassingCondition,
 ) -> str:
     sentence_keys = _sentence_keys(connection) if where or stored else set()
-    typed = _settled(connection, map(_PassingCondition.parse, where), sentence_keys)
+    typed = _settled(connection, map(kind.parse, where), sentence_keys)
     selections = _selections([*typed, *map(_Condition.parse, stored)], sentence_keys)
     test = _filter({id: written(id, query) for id, query in selections.items()})
     if where and not connection.execute(f"SELECT 1 FROM dv_sentences WHERE {test} LIMIT 1").fetchall():

@@ -148,3 +148,12 @@ def test_gum_news(shared, new_index):
     index = new_index(shared / "corpora/gum")
     index.add_space("news", where="genre=news")
     assert rows(index, SCORES, "news") == rows(new_index(shared / "corpora/gum/news.conllu.gz"), SCORES, "default")
+
+
+@pytest.mark.parametrize("where", ["document>=a", "document=b.conllu"])
+def test_a_space_never_counts_a_document_by_the_name_of_its_file(write, new_index, where):
+    named = write("a.conllu", conllu("# newdoc id = b.conllu", said("a")))
+    index = new_index(named, write("b.conllu", conllu(said("b"))))
+    index.add_space("part", where=where)
+    assert nouns(index, "part") == "a"
+    assert not any(row["differences"] for row in index.check())
