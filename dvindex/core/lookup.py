@@ -10,7 +10,7 @@ from typing import NamedTuple
 lazy import difflib
 
 from dvindex.core.errors import UnknownWordError, UsageError, check_choice, notes
-from dvindex.core.text import JOINER, UNIVERSAL_TAGS, Word, loosen, normalise, part_of_speech
+from dvindex.core.text import JOINER, UNIVERSAL_TAGS, Word, loosen, normalise, part_of_speech, typed_spellings
 
 _NAME_ADVANTAGE = 20  # a common word wins unless the name is so much more frequent that it is the name, mistagged
 _FORM_ADVANTAGE = 10  # a lemma gives way to another that is spelt like it so many times as often as it occurs
@@ -114,9 +114,8 @@ class Lookup(ABC):
 
     def _guesses(self, word: Word, whole: str) -> Iterator[tuple[list[Entry], str | None]]:
         """Ever looser readings of a typed word, each with what to tell the user."""
-        yield self.exactly(normalise(word, self.keep_case), word.pos), None
-        if "I" in word:  # Turkish lowers it to ı
-            yield self.exactly(normalise(word.replace("I", "ı"), self.keep_case), word.pos), None
+        for spelling in typed_spellings(word, self.keep_case):
+            yield self.exactly(spelling, word.pos), None
         if whole != word:  # as in tcp/x, where x is no tag after all
             yield self.exactly(normalise(whole, self.keep_case)), None
         yield [*self._as_form(word), *self._as_phrase(word)], _AS_FORM

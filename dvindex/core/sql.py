@@ -29,3 +29,8 @@ def chain(steps: Mapping[str, str], result: str) -> str:
         return f"{name} AS {'MATERIALIZED ' * body.startswith('MATERIALIZED')}(\n{indent(query, '    ')}\n)"
 
     return f"WITH RECURSIVE\n{',\n'.join(step(*named) for named in steps.items())}\n{dedent(result).strip()}"
+
+
+def as_number(text: str) -> str:
+    """SQL for the number that a text spells, or NULL. A decimal keeps long numbers apart that a float would not."""
+    return f"TRY_CAST({text} AS DECIMAL(38, 10))"

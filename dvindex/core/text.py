@@ -36,6 +36,11 @@ def normalise(word: str, keep_case: bool = False) -> str:
     return unicodedata.normalize("NFC", word.replace("İ", "i").lower())
 
 
+def typed_spellings(word: str, keep_case: bool = False) -> list[str]:
+    """What `normalise` may have made of a typed word: Turkish lowers I to ı."""
+    return list(dict.fromkeys(normalise(own, keep_case) for own in (word, word.replace("I", "ı"))))
+
+
 def loosen(word: str) -> str:
     """A word without case, compound marks, accents and vowel marks: lookup's last resort."""
     letters = unicodedata.normalize("NFD", word.casefold())

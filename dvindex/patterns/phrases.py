@@ -8,7 +8,7 @@ from functools import cache
 from itertools import chain, product
 from typing import NamedTuple
 
-from dvindex.core.text import normalise
+from dvindex.core.text import typed_spellings
 from dvindex.patterns.description import (
     MOST_VARIANTS,
     MOST_WORDS,
@@ -57,7 +57,7 @@ def read_phrase(text: str, tokens: Tokens) -> Pattern:
         raise Mistake('Expected a phrase, a sequence such as [lemma="go"] or a tree such as pattern { X -> Y }.')
     if found := _NO_PHRASE.search(text):
         raise Mistake("This is no phrase. A tree begins with `pattern {`, and a sequence with `[`.", found.start())
-    words = {word.start(): _spellings(word[0]) for word in re.finditer(r"\S+", text)}
+    words = {word.start(): typed_spellings(word[0].replace("’", "'")) for word in re.finditer(r"\S+", text)}
     plain = sequence_of(text, [[Run(_whole(spellings, place)) for place, spellings in words.items()]])
     known = tokens({part for spellings in words.values() for word in spellings for part in _substrings(word)})
     cut = {place: own for place, spellings in words.items() if (own := _cuttings(spellings, known))}
@@ -75,12 +75,6 @@ def read_phrase(text: str, tokens: Tokens) -> Pattern:
     likeliest, *others = (list(chain(*ways)) for ways in product(*choices))
     pattern = sequence_of(text, [likeliest, *(runs for runs in others if len(runs) <= MOST_WORDS)])
     return replace(pattern, divided=tuple(cut))
-
-
-def _spellings(word: str) -> list[str]:
-    """In lower case, where a Turkish I becomes ı."""
-    word = word.replace("’", "'")
-    return list(dict.fromkeys([normalise(word), normalise(word.replace("I", "ı"))]))
 
 
 def _substrings(word: str) -> list[str]:

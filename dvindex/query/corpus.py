@@ -108,10 +108,16 @@ class Corpus(Lookup):
             _ = error.spellings  # now, while the index is open
             raise
 
+    def _is_missing_or_stray(self, typed: str, pos: str | None) -> bool:
+        try:
+            # Not our own `readings`, which works out suggestions for a missing word.
+            return super().readings(typed, pos).candidates[0].tokens < _STRAY_TOKENS
+        except UnknownWordError:
+            return True
+
     def choose(self, *typed: str, pos: str | None = None, quiet: bool = False) -> list[Entry]:
         for text in () if quiet else typed:
-            has_sign = isinstance(text, str) and re.search(r"\w['’-]\w", text)
-            if has_sign and (not self.has(text, pos) or self.readings(text, pos).candidates[0].tokens < _STRAY_TOKENS):
+            if isinstance(text, str) and re.search(r"\w['’-]\w", text) and self._is_missing_or_stray(text, pos):
                 notes.info(f"The parser may have cut {text!r} into several tokens. `search` finds those too.")
         return super().choose(*typed, pos=pos, quiet=quiet)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dvindex.core.dates import date_parts
-from dvindex.core.sql import chain, quoted
+from dvindex.core.sql import as_number, chain, quoted
 from dvindex.store.connections import Connection
 from dvindex.store.graphs import among
 from dvindex.store.hits import PLACES, Hit
@@ -65,7 +65,7 @@ def _ordering(connection: Connection, order: str, last: int) -> tuple[str, str]:
     if order != OWN_VALUE:
         column, values = metadata_values(connection, order)
         join = f"JOIN (SELECT {column}, value AS sort_value FROM ({values})) USING ({column})"
-    number = "TRY_CAST(sort_value AS DECIMAL(38, 10))"
+    number = as_number("sort_value")
     # A date is a list that begins with its year, so a bare year falls into place among dates.
     reading = rf"""
         CASE WHEN {number} IS NOT NULL THEN [{number}]

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from dvindex.core.dates import date_parts
-from dvindex.core.sql import chain
+from dvindex.core.sql import as_number, chain
 from dvindex.store.connections import Connection, registered
 from dvindex.store.graphs import among
 from dvindex.store.keyness import listed_words
+from dvindex.store.tables import fetch
 from dvindex.store.tallies import by_ids, by_values, group_sizes
 from dvindex.store.vocabulary import word_tokens
 
@@ -39,13 +40,13 @@ class Timeline:
         sizes = group_sizes(self.scope, {self.id: self.id, "value": "value"}, f" JOIN ({self.query}) USING ({self.id})")
         query = f"""
             WITH sizes AS MATERIALIZED ({sizes}), readings AS (
-                SELECT value, {date_parts("value")} AS date, TRY_CAST(value AS DECIMAL(38, 10))::DOUBLE AS number
+                SELECT value, {date_parts("value")} AS date, {as_number("value")}::DOUBLE AS number
                 FROM (SELECT DISTINCT value FROM sizes)
             )
             SELECT min(value) AS text, date, number, sum(tokens)::BIGINT AS tokens, list({self.id}) AS ids
             FROM sizes LEFT JOIN readings USING (value)
             GROUP BY date, number, if(date IS NULL AND number IS NULL, value, NULL) ORDER BY text"""
-        return self.connection.sql(query).to_arrow_table()
+        return fetch(self.connection, query)
 
     def values(self) -> list[Value]:
         """The key's values in the subcorpus, each read both ways."""
@@ -61,7 +62,7 @@ class Timeline:
             "by_ids": by_ids("hits", ids),
         }
         with registered(self.connection, dv_dated=dated):
-            return self.connection.sql(chain(steps, result)).to_arrow_table()
+            return fetch(self.connection, chain(steps, result))
 
     def counts(self, periods: Periods, tags: Collection[str], least: int, lemma_ids: list[int] | None) -> pa.Table:
         """`item`, `period` and `frequency`. An item is a word, known by the first of its lemmas' ids.

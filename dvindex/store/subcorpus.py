@@ -13,14 +13,14 @@ lazy import numpy as np
 
 from dvindex.core.dates import date_parts
 from dvindex.core.errors import DvindexError, UsageError, notes, parameter, some
-from dvindex.core.sql import quoted
+from dvindex.core.sql import as_number, quoted
 from dvindex.store.connections import Connection, one, scratch
 lazy from dvindex.core.arrays import Array
 
 _CONDITION = re.compile(r"\s*([^=!<>]*[^=!<>\s])\s*(!==?|>=|<=|==?|<|>)\s*(.*\S)\s*", re.DOTALL)
 _PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 _FOLDED = "replace(lower(nfc_normalize({})), chr(160), ' ')"  # people type one value in several ways
-_NUMBER = "TRY_CAST({} AS DECIMAL(38, 10))"
+_NUMBER = as_number("{}")
 _DOCUMENTS = "dv_documents AS d"
 _SENTENCES = "dv_sentences AS s JOIN dv_documents AS d USING (document_id)"
 _ENTRIES = """
@@ -217,15 +217,16 @@ def _checked(
 
 def _selections(where: Iterable[_Condition], sentence_keys: set[str], within: str = "true") -> dict[str, str]:
     """A query for the `document_id` and one for the `sentence_id` that the conditions allow, if they test any."""
-    tests: dict[bool, list[str]] = {}
+    of_documents, of_sentences = list[str](), list[str]()
     for condition in where:
         on_sentences = condition.key in sentence_keys
-        tests.setdefault(on_sentences, []).append(condition.test(condition.lookup(on_sentences)))
+        (of_sentences if on_sentences else of_documents).append(condition.test(condition.lookup(on_sentences)))
     selections = {}
-    if False in tests:
-        selections["document_id"] = f"SELECT document_id FROM {_DOCUMENTS} WHERE {' AND '.join(tests[False])}"
-    if True in tests:
-        selections["sentence_id"] = f"SELECT sentence_id FROM {_SENTENCES} WHERE {' AND '.join([within, *tests[True]])}"
+    if of_documents:
+        selections["document_id"] = f"SELECT document_id FROM {_DOCUMENTS} WHERE {' AND '.join(of_documents)}"
+    if of_sentences:
+        tests = " AND ".join([within, *of_sentences])
+        selections["sentence_id"] = f"SELECT sentence_id FROM {_SENTENCES} WHERE {tests}"
     return selections
 
 
